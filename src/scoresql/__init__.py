@@ -1,0 +1,26 @@
+"""Exact classification metrics, computed in the database that holds the scores."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from scoresql._errors import ScoreSqlError, ScoreSqlWarning
+from scoresql._fragments import Sql
+from scoresql._version import __version__
+
+if TYPE_CHECKING:
+    from scoresql._query import Query
+    from scoresql._result import Result
+    from scoresql._scores import Scores
+
+__all__ = ["Query", "Result", "ScoreSqlError", "ScoreSqlWarning", "Scores", "Sql", "__version__"]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> type:
+        # Loaded on first use, so that `scoresql --help` does not wait for SQLAlchemy.
+        if name in __all__:
+            return getattr(import_module(f"scoresql._{name.lower()}"), name)
+        raise AttributeError(f"module 'scoresql' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,3 @@
+from scoresql._cli import main
+
+main()

@@ -1,0 +1,137 @@
+"""Checks on what the user passes, each returning the value in the form that is kept."""
+
+import math
+import os
+import re
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+from scoresql._errors import ScoreSqlError, suggestion
+from scoresql._fragments import Sql
+from scoresql._request import Cases, Column, Source
+
+MOST_BINS = 100_000
+_FILE_NAME = re.compile(r"\.(csv|tsv|txt|parquet|pq|gz|xlsx?)$|^[.~]*[/\\]|^\w:\\", re.IGNORECASE)
+
+
+def cases(source: Any, columns: Mapping[str, Any], by: Any, where: Any) -> Cases:
+    named = {role: column(role, given) for role, given in columns.items() if given is not None}
+    return Cases(_source(source), named, _groups(by), _where(where))
+
+
+def _source(source: Any) -> Source:
+    if isinstance(source, os.PathLike):
+        return Path(source).expanduser()
+    if not isinstance(source, Source):
+        raise ScoreSqlError(
+            "The source must be a table name, a Path, Sql(...) or a SQLAlchemy table or select, "
+            f"not a {type(source).__name__}."
+        )
+    if isinstance(source, str) and _FILE_NAME.search(source):
+        raise ScoreSqlError(
+            f"{source!r} looks like a file, but a string always names a table. "
+            f"Pass pathlib.Path({source!r}), and no database."
+        )
+    if isinstance(source, str) and re.match(r"\s*(select|with)\s", source, re.IGNORECASE):
+        raise ScoreSqlError("A string always names a table. Wrap a query in scoresql.Sql(...).")
+    return source
+
+
+def column(role: str, given: Any) -> Column:
+    if isinstance(given, Sql) or (isinstance(given, str) and given):
+        return given
+    raise ScoreSqlError(f"`{role}` must be a column name or Sql(...), not {given!r}.")
+
+
+def _groups(by: Any) -> dict[str, Column]:
+    if isinstance(by, Mapping):
+        named = [(str(name), column("by", given)) for name, given in by.items()]
+    else:
+        columns = [column("by", given) for given in ([] if by is None else several(by))]
+        named = [(c if isinstance(c, str) else f"group_{i}", c) for i, c in enumerate(columns, 1)]
+    if len(dict(named)) < len(named):
+        raise ScoreSqlError("`by` names a column twice. Name each once.")
+    return dict(named)
+
+
+def _where(where: Any) -> Sql | dict[str, tuple[Any, ...]] | None:
+    if where is None or isinstance(where, Sql):
+        return where
+    if isinstance(where, Mapping):
+        return {str(column("where", name)): several(values) for name, values in where.items()}
+    raise ScoreSqlError(
+        f"`where` must be Sql(...) or a mapping of columns to values, not {where!r}."
+    )
+
+
+def several(values: Any) -> tuple[Any, ...]:
+    """One value, or a collection of them, as a tuple of plain Python values."""
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        return (plain(values),)
+    items = sorted(values, key=repr) if isinstance(values, set | frozenset) else values
+    return tuple(plain(value) for value in items)
+
+
+def plain(value: Any) -> Any:
+    """A NumPy scalar as its Python value."""
+    return value.item() if hasattr(value, "item") and getattr(value, "ndim", 1) == 0 else value
+
+
+def label(name: str, value: Any) -> Any:
+    value = plain(value)
+    if not isinstance(value, str | int | float | Decimal) or value != value:
+        raise ScoreSqlError(f"`{name}` must be a text, a number or a boolean, not {value!r}.")
+    return value
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(plain(value), bool):
+        raise ScoreSqlError(f"`{name}` must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def whole(name: str, value: Any, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= value <= most:
+        raise ScoreSqlError(
+            f"`{name}` must be a whole number from {least} to {most:,}, not {value!r}."
+        )
+    return int(value)
+
+
+def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    """A number from `low` to `high`, both included."""
+    if isinstance(value, bool) or not isinstance(value, Real | Decimal) or value != value:
+        raise ScoreSqlError(f"`{name}` must be a number, not {value!r}.")
+    if not low <= float(value) <= high:
+        raise ScoreSqlError(f"`{name}` must lie from {low:g} to {high:g}, not {value!r}.")
+    return float(value)
+
+
+def choice(name: str, value: Any, known: Iterable[str]) -> str:
+    if not isinstance(value, str) or value not in known:
+        raise ScoreSqlError(f"Unknown {name} {value!r}. {suggestion(str(value), known)}")
+    return value
+
+
+def depths(given: Any) -> tuple[float, ...]:
+    """Rising shares of the weight, ending at 1."""
+    cuts = [number("depths", depth, 0, 1) for depth in several(given)]
+    if not cuts or cuts[0] == 0 or cuts != sorted(set(cuts)):
+        raise ScoreSqlError(f"`depths` must rise, from above 0 to at most 1, not {given!r}.")
+    return (*cuts, 1.0) if cuts[-1] < 1 else tuple(cuts)
+
+
+def limits(given: Any, bins: int) -> dict[str, float]:
+    """A range as whole numbers over a scale, so that edges such as 0.3 come out as typed."""
+    ends = [number("range", end, -1e290, 1e290) for end in several(given)]
+    if len(ends) != 2 or not ends[0] + 1e-290 < ends[1]:
+        raise ScoreSqlError(f"`range` must be (low, high) with low below high, not {given!r}.")
+    low, high = (Fraction(repr(end)) for end in ends)
+    scale = math.lcm(low.denominator, high.denominator)
+    if max(abs(low), abs(high), 1) * scale * bins > 2**51:
+        scale = 1
+    return {"low": float(low * scale), "high": float(high * scale), "scale": float(scale)}

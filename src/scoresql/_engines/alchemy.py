@@ -1,0 +1,77 @@
+"""Sessions on PostgreSQL, Oracle and DuckDB, through a SQLAlchemy connection."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import sqlalchemy
+
+from scoresql._engines.session import Rows, Session, StatementError
+from scoresql._errors import ScoreSqlError
+from scoresql._text.dialects import DIALECTS
+
+_POSTGRESQL_NUMBERS = {20, 21, 23, 700, 701, 1700}
+_POSTGRESQL_NAMES = {16: "boolean", 25: "text", 1042: "text", 1043: "text", 1082: "date"}
+
+
+class AlchemySession(Session):
+    def __init__(self, connection: sqlalchemy.Connection, timeout: float | None) -> None:
+        name = connection.dialect.name
+        if name not in DIALECTS:
+            raise ScoreSqlError(f"scoresql does not run on {name}. Use {', '.join(DIALECTS)}.")
+        super().__init__(DIALECTS[name], timeout)
+        self._connection = connection
+        self._driver: Any = connection.connection.driver_connection
+
+    def _execute(self, sql: str) -> Rows:
+        try:
+            with self._leaving_no_trace():
+                result = self._send(sql)
+                described = list(result.cursor.description)
+                names = list(result.keys())
+                rows = [tuple(row) for row in result]
+        except sqlalchemy.exc.SQLAlchemyError as error:
+            message = f"{self.dialect.title} refused the query: {cause(error)}"
+            raise StatementError(message) from None
+        return Rows(names, [self._other_type(column[1]) for column in described], rows)
+
+    def _send(self, sql: str) -> sqlalchemy.CursorResult[Any]:
+        # With no parameters, no driver reads a % or a colon in the text.
+        return self._connection.exec_driver_sql(sql, execution_options={"no_parameters": True})
+
+    @contextmanager
+    def _leaving_no_trace(self) -> Iterator[None]:
+        """A caller's open transaction stays open and usable; one begun here is rolled back."""
+        is_guarded = self.dialect.name == "postgresql" and not self._driver.autocommit
+        if not self._connection.in_transaction():
+            ours: sqlalchemy.Transaction | None = self._connection.begin()
+        else:
+            # On PostgreSQL any error would abort the caller's transaction.
+            ours = self._connection.begin_nested() if is_guarded else None
+        try:
+            if is_guarded:
+                self._send("SET LOCAL transaction_read_only = on")
+                # Below 1, floats are sent rounded, and a threshold would not find its own score.
+                self._send("SET LOCAL extra_float_digits = 3")
+            yield
+        finally:
+            if ours is not None:
+                ours.rollback()
+
+    def _cancel(self) -> None:
+        (self._driver.interrupt if self.dialect.name == "duckdb" else self._driver.cancel)()
+
+    def _other_type(self, code: Any) -> str | None:
+        if self.dialect.name == "postgresql":
+            return None if code in _POSTGRESQL_NUMBERS else _POSTGRESQL_NAMES.get(code, "other")
+        name = str(getattr(code, "name", code)).removeprefix("DB_TYPE_")
+        is_number = re.fullmatch(r"\w*(INT|INTEGER|FLOAT|DOUBLE|NUMBER)|DECIMAL.*", name)
+        return None if is_number else "text" if "CHAR" in name else name.lower()
+
+
+def cause(error: Exception) -> str:
+    """The driver's own words, without the statement that it quotes."""
+    text = str(getattr(error, "orig", None) or error).strip()
+    lines = re.split(r"\n\s*(?:LINE \d+:|Help: |Possible |The search space|\n)", text)[0]
+    return " ".join(lines.split())[:600]

@@ -1,0 +1,58 @@
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+from scoresql import _formats
+from scoresql._errors import ScoreSqlError
+
+
+class Result:
+    """The rows of a metric. `n_excluded` counts the source rows that were left out."""
+
+    def __init__(
+        self, columns: Sequence[str], rows: Sequence[tuple[Any, ...]], n_excluded: int
+    ) -> None:
+        self._columns = tuple(columns)
+        self._rows = tuple(rows)
+        self.n_excluded = n_excluded
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """A dict for each row."""
+        return [dict(zip(self._columns, row, strict=True)) for row in self._rows]
+
+    def one(self) -> dict[str, Any]:
+        """The single row, as a dict."""
+        if len(self) != 1:
+            raise ScoreSqlError(f"The result has {len(self):,} rows, not one. Use to_dicts().")
+        return self.to_dicts()[0]
+
+    def to_pandas(self) -> Any:
+        """A pandas DataFrame."""
+        return _library("pandas").DataFrame(self._by_column())
+
+    def to_polars(self) -> Any:
+        """A Polars DataFrame."""
+        return _library("polars").DataFrame(self._by_column())
+
+    def to_arrow(self) -> Any:
+        """A PyArrow Table."""
+        return _library("pyarrow").table(self._by_column())
+
+    def _by_column(self) -> dict[str, list[Any]]:
+        return {name: [row[i] for row in self._rows] for i, name in enumerate(self._columns)}
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __repr__(self) -> str:
+        return _formats.as_table(self._columns, self._rows, most_rows=60)
+
+    def _repr_html_(self) -> str:
+        return _formats.as_html(self._columns, self._rows, most_rows=60)
+
+
+def _library(name: str) -> Any:
+    try:
+        return import_module(name)
+    except ImportError:
+        raise ScoreSqlError(f"This needs {name}. Install it: pip install {name}") from None

@@ -1,0 +1,1 @@
+"""From a request to SQL text. Nothing here connects."""

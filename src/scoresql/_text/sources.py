@@ -1,0 +1,131 @@
+"""The user's table, columns and filter as pieces of SQL, for the step `source_rows`."""
+
+import glob
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy
+
+from scoresql._errors import ScoreSqlError
+from scoresql._fragments import Sql
+from scoresql._request import Cases, Column
+from scoresql._text.dialects import Dialect, wrapped
+from scoresql._text.tokens import inlined, split_with, without_blank_lines
+
+_MISSING_MARKS = ("", "na", "n/a", "#n/a", "nan", "null", "none", r"\n")
+_ORACLE_LIST_LIMIT = 1000
+
+
+@dataclass(frozen=True)
+class SourceSql:
+    relation: str
+    steps: str  # the user's own WITH subqueries, where they cannot stay nested
+    columns: dict[str, str]
+    conditions: list[str]
+    csv: bool
+    missing_marks: list[str]
+
+
+def describe(cases: Cases, dialect: Dialect) -> SourceSql:
+    steps, relation, qualifier = _relation(cases, dialect)
+
+    def expression(column: Column) -> str:
+        if isinstance(column, Sql):
+            return f"({inlined(column, dialect)})"
+        # Qualified, or DuckDB would take a missing column for one of our aliases.
+        return f"{qualifier}.{dialect.identifier(column)}"
+
+    columns = {f"group_{i}": column for i, column in enumerate(cases.by.values(), 1)}
+    if isinstance(cases.where, Sql):
+        conditions = [expression(cases.where)]
+    else:
+        wanted = (cases.where or {}).items()
+        conditions = [_among(expression(name), values, dialect) for name, values in wanted]
+    named_labels = {csv_label(value) for value in (cases.positive, *cases.negatives) if value}
+    return SourceSql(
+        relation,
+        steps,
+        {name: expression(column) for name, column in {**columns, **cases.columns}.items()},
+        conditions,
+        cases.is_csv,
+        [f"'{mark}'" for mark in _MISSING_MARKS if mark not in named_labels],
+    )
+
+
+def csv_label(value: Any) -> Any:
+    """A label as the step `csv_rows` spells those of the file."""
+    if not isinstance(value, str):
+        return value
+    text = value.strip(" \t\xa0").lower()
+    whole, _, decimals = text.replace(",", ".").partition(".")
+    if whole.removeprefix("-").isdigit() and decimals in ("0", "00"):
+        return whole
+    return {"true": "1", "false": "0"}.get(text, text)
+
+
+def _relation(cases: Cases, dialect: Dialect) -> tuple[str, str, str]:
+    """Subqueries to put first, what follows FROM, and the name that qualifies its columns."""
+    source = cases.source
+    if isinstance(source, Path):
+        return "", f"{_file_reader(source, cases, dialect)} source", "source"
+    if isinstance(source, str):
+        names = [dialect.identifier(part) for part in source.split(".")]
+        return "", ".".join(names), names[-1]
+    if isinstance(source, sqlalchemy.TableClause):
+        parts = [*(source.schema.split(".") if source.schema else []), source.name]
+        names = [dialect.identifier(part) for part in parts]
+        return "", ".".join(names), names[-1]
+    query = inlined(source, dialect) if isinstance(source, Sql) else _compiled(source, dialect)
+    steps, query = ("", query) if dialect.nests_with else split_with(query, dialect)
+    return steps, f"(\n        {query}\n    ) source", "source"
+
+
+def _file_reader(path: Path, cases: Cases, dialect: Dialect) -> str:
+    if dialect.name != "duckdb":
+        raise ScoreSqlError(
+            f"A file is read by DuckDB, not by {dialect.title}. Name no database, or name a table."
+        )
+    name = dialect.text(glob.escape(str(path)))
+    if not cases.is_csv:
+        return f"READ_PARQUET({name})"
+    options = [name, "header = TRUE", "quote = '\"'", "comment = ''"]
+    named = [column for column in cases.columns.values() if isinstance(column, str)]
+    if cases.by or cases.where or len(named) < len(cases.columns):
+        # Types are taken from the whole file, so that no late value is forced into one.
+        options += [
+            "sample_size = -1",
+            "auto_type_candidates = ['BOOLEAN', 'BIGINT', 'DOUBLE', 'DATE', 'TIMESTAMP']",
+            "dateformat = '%Y-%m-%d'",
+        ]
+    else:
+        options += ["all_varchar = TRUE"]
+    return "READ_CSV(\n        " + ",\n        ".join(options) + "\n    )"
+
+
+def _compiled(source: sqlalchemy.FromClause | sqlalchemy.SelectBase, dialect: Dialect) -> str:
+    class Compiler(dialect.alchemy.statement_compiler):  # type: ignore[name-defined,misc]
+        def render_literal_value(self, value: Any, type_: Any) -> str:
+            if isinstance(type_, sqlalchemy.Enum):
+                value = type_._db_value_for_elem(value)
+            return dialect.literal(value)
+
+    select = source if isinstance(source, sqlalchemy.SelectBase) else source.select()
+    try:
+        compiled = Compiler(dialect.alchemy, select, compile_kwargs={"literal_binds": True})
+    except sqlalchemy.exc.SQLAlchemyError as error:
+        raise ScoreSqlError(f"The source cannot be written for {dialect.title}: {error}") from None
+    return without_blank_lines(str(compiled), dialect, indent=" " * 8)
+
+
+def _among(column: str, values: tuple[Any, ...], dialect: Dialect) -> str:
+    literals = [dialect.literal(value) for value in values if value is not None]
+    tests = [
+        f"{column} IN ({wrapped(literals[start : start + _ORACLE_LIST_LIMIT])})"
+        for start in range(0, len(literals), _ORACLE_LIST_LIMIT)
+    ]
+    if len(literals) == 1:
+        tests = [f"{column} = {literals[0]}"]
+    if len(literals) < len(values):
+        tests.append(f"{column} IS NULL")
+    return f"({' OR '.join(tests)})" if len(tests) > 1 else tests[0] if tests else "1 = 0"
