@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from scoresql._errors import ScoreSqlError, suggestion
-from scoresql._fragments import Sql
+from scoresql._fragments import Sql, looks_like_file
 from scoresql._request import Cases, Column, Source
 
 MOST_BINS = 100_000
-_FILE_NAME = re.compile(r"\.(csv|tsv|txt|parquet|pq|gz|xlsx?)$|^[.~]*[/\\]|^\w:\\", re.IGNORECASE)
 
 
 def cases(source: Any, columns: Mapping[str, Any], by: Any, where: Any) -> Cases:
@@ -31,7 +30,7 @@ def _source(source: Any) -> Source:
             "The source must be a table name, a Path, Sql(...) or a SQLAlchemy table or select, "
             f"not a {type(source).__name__}."
         )
-    if isinstance(source, str) and _FILE_NAME.search(source):
+    if isinstance(source, str) and looks_like_file(source):
         raise ScoreSqlError(
             f"{source!r} looks like a file, but a string always names a table. "
             f"Pass pathlib.Path({source!r}), and no database."
@@ -95,7 +94,11 @@ def flag(name: str, value: Any) -> bool:
 
 
 def whole(name: str, value: Any, least: int, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= value <= most:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
         raise ScoreSqlError(
             f"`{name}` must be a whole number from {least} to {most:,}, not {value!r}."
         )
@@ -132,6 +135,6 @@ def limits(given: Any, bins: int) -> dict[str, float]:
         raise ScoreSqlError(f"`range` must be (low, high) with low below high, not {given!r}.")
     low, high = (Fraction(repr(end)) for end in ends)
     scale = math.lcm(low.denominator, high.denominator)
-    if max(abs(low), abs(high), 1) * scale * bins > 2**51:
+    if max(abs(low), abs(high), Fraction(1)) * scale * bins > 2**51:
         scale = 1
     return {"low": float(low * scale), "high": float(high * scale), "scale": float(scale)}

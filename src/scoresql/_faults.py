@@ -23,7 +23,7 @@ def check_types(request: Request, session: Session) -> None:
     for role, other in zip(roles, probe.other_types[-len(roles) :], strict=True):
         if other and role in request.cases.numbers:
             raise ScoreSqlError(
-                f"The {role} column {_named(request.cases, role)} is of type {other}, not a number. "
+                f"The {role} column {_named(request.cases, role)} is of type {other}. "
                 'Name a numeric column, or convert it with Sql("CAST(... AS ...)").'
             )
 

@@ -11,6 +11,9 @@ from typing import Any
 
 Rows = Sequence[Sequence[Any]]
 
+# Columns that are shown without decimals where all their values are whole.
+_AMOUNTS = {"tp", "fp", "fn", "tn", "positives", "negatives", "total", "support", "threshold"}
+
 
 def as_table(
     columns: Sequence[str], rows: Rows, most_rows: int | None = None, width: int | None = None
@@ -75,7 +78,7 @@ def _cells(columns: Sequence[str], rows: Rows, most_rows: int | None) -> list[li
 
 
 def _column(name: str, values: list[Any]) -> list[str]:
-    is_whole = all(value.is_integer() for value in values if isinstance(value, float))
+    is_whole = name in _AMOUNTS and all(v.is_integer() for v in values if isinstance(v, float))
 
     def cell(value: Any) -> str:
         if not isinstance(value, float):

@@ -1,5 +1,6 @@
-"""SQL written by the user."""
+"""What a user's text stands for: SQL, a file or a name."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -24,3 +25,8 @@ class Sql:
         frozen = {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
         object.__setattr__(self, "text", text)
         object.__setattr__(self, "values", frozen)
+
+
+def looks_like_file(text: str) -> bool:
+    pattern = r"\.(csv|tsv|txt|parquet|pq|gz|xlsx?)$|^[.~]*[/\\]|^\w:\\"
+    return bool(re.search(pattern, text, re.IGNORECASE))

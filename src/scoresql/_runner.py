@@ -78,5 +78,6 @@ def _undefined(request: Request, result: Result) -> str | None:
         return "brier and log_loss are undefined (NULL): the scores are not probabilities."
     return (
         f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} undefined (NULL)"
-        f"{' for ' + shown if shown else ''}: a class, or a side of the threshold, has too few cases."
+        f"{' for ' + shown if shown else ''}: "
+        "a class, or a side of the threshold, has too few cases."
     )

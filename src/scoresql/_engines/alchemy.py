@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from typing import Any
 
 import sqlalchemy
@@ -30,11 +31,17 @@ class AlchemySession(Session):
                 result = self._send(sql)
                 described = list(result.cursor.description)
                 names = list(result.keys())
-                rows = [tuple(row) for row in result]
+                rows = [tuple(map(self._plain, row)) for row in result]
         except sqlalchemy.exc.SQLAlchemyError as error:
             message = f"{self.dialect.title} refused the query: {cause(error)}"
             raise StatementError(message) from None
         return Rows(names, [self._other_type(column[1]) for column in described], rows)
+
+    def _plain(self, value: Any) -> Any:
+        """Oracle keeps integers as NUMBER too, which SQLAlchemy may hand over as Decimal."""
+        if isinstance(value, Decimal) and self.dialect.name == "oracle":
+            return int(value) if value == value.to_integral_value() else float(value)
+        return value
 
     def _send(self, sql: str) -> sqlalchemy.CursorResult[Any]:
         # With no parameters, no driver reads a % or a colon in the text.

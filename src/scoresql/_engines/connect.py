@@ -29,7 +29,9 @@ def connect(db: Database | None, timeout: float | None, *, for_file: bool) -> It
     if db is None:
         db = "duckdb:///:memory:" if for_file else os.environ.get("SCORESQL_DB")
     if not db:
-        raise ScoreSqlError(f"No database is named. Pass a URL like {_EXAMPLE}, or set SCORESQL_DB.")
+        raise ScoreSqlError(
+            f"No database is named. Pass a URL like {_EXAMPLE}, or set SCORESQL_DB."
+        )
     with ExitStack() as stack:
         if isinstance(db, str | URL):
             db = _engine(_parsed(db))
@@ -38,10 +40,12 @@ def connect(db: Database | None, timeout: float | None, *, for_file: bool) -> It
             db = stack.enter_context(_opened(db))
         if not isinstance(db, Connection):
             raise ScoreSqlError(
-                f"`db` must be a URL or a SQLAlchemy Engine or Connection, not a {type(db).__name__}."
+                f"`db` must be a URL, an Engine or a Connection, not a {type(db).__name__}."
             )
         if db.closed or db.invalidated:
-            raise ScoreSqlError("The connection is closed or lost. Open another, or pass its Engine.")
+            raise ScoreSqlError(
+                "The connection is closed or lost. Open another, or pass its Engine."
+            )
         yield AlchemySession(db, timeout)
 
 

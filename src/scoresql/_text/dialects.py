@@ -65,7 +65,7 @@ class Dialect:
             case dt.date():
                 return f"DATE '{value.isoformat()}'"
         raise ScoreSqlError(
-            f"{value!r} cannot be written as a SQL value. Use a text, number, boolean, date or time."
+            f"{value!r} is no SQL value. Use a text, number, boolean, date or datetime."
         )
 
     def label(self, value: Any) -> str:
@@ -132,9 +132,7 @@ class Oracle(Dialect):
     more_reserved = "access add audit column file initial row rowid rownum rows session sysdate"
     # SQL*Plus takes & for a variable.
     awkward = r"\x01-\x1f&"
-    more_quoting = (
-        r"[nN]?[qQ]'(?:\[.*?\]|\{.*?\}|\(.*?\)|<.*?>|(?P<mark>[^\s\[{(<]).*?(?P=mark))'"
-    )
+    more_quoting = r"[nN]?[qQ]'(?:\[.*?\]|\{.*?\}|\(.*?\)|<.*?>|(?P<mark>[^\s\[{(<]).*?(?P=mark))'"
     nests_with = False
 
     def identifier(self, name: str) -> str:

@@ -68,7 +68,9 @@ def render(
     }
 
     def macros(*names: str) -> SimpleNamespace:
-        modules = [environment.get_template(f"{name}.sql.j2").make_module(context) for name in names]
+        modules = [
+            environment.get_template(f"{name}.sql.j2").make_module(context) for name in names
+        ]
         return SimpleNamespace(**{k: v for module in modules for k, v in vars(module).items()})
 
     context["d"] = macros("dialects/standard", f"dialects/{dialect.name}")

@@ -42,7 +42,7 @@ def describe(cases: Cases, dialect: Dialect) -> SourceSql:
     else:
         wanted = (cases.where or {}).items()
         conditions = [_among(expression(name), values, dialect) for name, values in wanted]
-    named_labels = {csv_label(value) for value in (cases.positive, *cases.negatives) if value}
+    named_labels = {csv_label(value) for value in (cases.positive, *cases.negatives)}
     return SourceSql(
         relation,
         steps,
@@ -106,7 +106,7 @@ def _file_reader(path: Path, cases: Cases, dialect: Dialect) -> str:
 def _compiled(source: sqlalchemy.FromClause | sqlalchemy.SelectBase, dialect: Dialect) -> str:
     class Compiler(dialect.alchemy.statement_compiler):  # type: ignore[name-defined,misc]
         def render_literal_value(self, value: Any, type_: Any) -> str:
-            if isinstance(type_, sqlalchemy.Enum):
+            if hasattr(type_, "enums"):
                 value = type_._db_value_for_elem(value)
             return dialect.literal(value)
 

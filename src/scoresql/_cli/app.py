@@ -1,0 +1,86 @@
+"""The Typer application, and how a command is put together from shared options."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from scoresql._cli.console import say
+from scoresql._errors import ScoreSqlError
+from scoresql._version import __version__
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    # Typer's own tracebacks can show local variables, a password among them.
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"scoresql {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Exact classification metrics, computed in the database that holds the scores.
+
+    \b
+    Examples:
+      scoresql demo
+      scoresql summary scores.csv --label churned --score p
+      scoresql lift ml.scores --label churned --score p --db postgresql://user@host/db
+      scoresql auc ml.scores --label churned --score p --sql oracle
+
+    Exit status: 0 done, 1 error, 2 usage, 3 a quality gate failed.
+    """
+
+
+def command(
+    describe: Callable[..., Any], finish: Callable[..., None] | None = None, name: str = ""
+) -> Callable[[Callable[..., Any]], None]:
+    """Register a command that has the options of up to three functions, which run in turn.
+
+    `describe` makes the cases. The decorated function takes those as its one positional-only
+    argument, and `finish` takes what that returns.
+    """
+
+    def register(body: Callable[..., Any]) -> None:
+        def call(function: Callable[..., Any], given: dict[str, Any], *first: Any) -> Any:
+            return function(*first, **{key: given[key] for key in _options(function)})
+
+        def run(**given: Any) -> None:
+            try:
+                cases = call(describe, given)
+                query = finish and call(body, given, cases)
+            except ScoreSqlError as error:
+                say(f"Error: {error}")
+                raise typer.Exit(2) from None
+            call(finish, given, query) if finish else call(body, given, cases)
+
+        options = _options(describe) | _options(body) | (_options(finish) if finish else {})
+        run.__signature__ = inspect.Signature(list(options.values()))  # type: ignore[attr-defined]
+        app.command(name or body.__name__.replace("_", "-"), help=body.__doc__)(run)
+
+    return register
+
+
+def _options(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    return {
+        name: parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for name, parameter in inspect.signature(function).parameters.items()
+        if parameter.kind is not parameter.POSITIONAL_ONLY
+    }
+
+
+def option(help: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar)

@@ -1,0 +1,38 @@
+"""The values in ../shared/reference/expected.json."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from scoresql import Scores
+from tests.support.needs import reference_folder
+
+
+def published(db, name):
+    """A data set's description, and its rows as a table."""
+    about = json.loads((reference_folder() / "expected.json").read_text())["datasets"][name]
+    frame = pd.read_csv(reference_folder() / about["file"], float_precision="round_trip")
+    return about, db.table(**frame.to_dict("list"))
+
+
+@pytest.mark.parametrize("name", ["two_class_example", "madlib_binary", "spark_ties", "spark_nine"])
+def test_binary_values(db, name):
+    about, table = published(db, name)
+    named = {key: about.get(key) for key in ("label", "positive", "predicted")}
+    tables = {}
+    for value in about["values"]:
+        scores = Scores(table, score=about["scores"][0], weight=value.get("weight"), **named)
+        metric, wanted = value["metric"].replace("f0.5", "fbeta"), value["published"]
+        if metric == "roc_points_fpr_tpr":
+            actual = [row[rate] for row in db.rows(scores.roc()) for rate in ("fpr", "tpr")]
+            wanted = [rate for point in wanted for rate in point]
+        elif metric.endswith("_at_thresholds"):
+            curve = {row["threshold"]: row for row in db.rows(scores.roc())}
+            actual = [curve[at][metric.split("_")[0]] for at in value["thresholds"]]
+        else:
+            key = value.get("weight"), value.get("threshold")
+            if key not in tables:
+                tables[key] = db.one(scores.summary()) | db.one(scores.confusion(key[1], beta=0.5))
+            actual = tables[key][metric]
+        assert actual == pytest.approx(wanted, abs=value["tolerance"], rel=0), value

@@ -1,0 +1,121 @@
+"""H2 in Oracle mode behind a SQLAlchemy Engine. It runs the Oracle text unchanged, but it is not
+Oracle: the driver is JDBC, not python-oracledb."""
+
+import os
+from decimal import Decimal
+from pathlib import Path
+from types import SimpleNamespace
+
+import sqlalchemy
+from sqlalchemy.dialects import registry
+from sqlalchemy.dialects.oracle.base import OracleDialect
+
+from tests.support.needs import missing
+
+JAR = Path(os.environ.get("SCORESQL_TEST_H2_JAR", "/usr/share/java/h2.jar"))
+URL = "jdbc:h2:mem:t;MODE=Oracle;DEFAULT_NULL_ORDERING=HIGH;NON_KEYWORDS=VALUE;DB_CLOSE_DELAY=-1"
+ORACLE_TYPES = {
+    "NUMERIC": "NUMBER",
+    "DECIMAL": "NUMBER",
+    "DECFLOAT": "NUMBER",
+    "REAL": "BINARY_FLOAT",
+    "DOUBLE PRECISION": "BINARY_DOUBLE",
+}
+
+
+def engine():
+    import jpype
+
+    if not JAR.exists():
+        missing(
+            "H2", "apt-get install libh2-java default-jre-headless, or set SCORESQL_TEST_H2_JAR"
+        )
+    if not jpype.isJVMStarted():
+        jpype.startJVM("-Xss16m", classpath=[str(JAR)], convertStrings=True, interrupt=False)
+    registry.register("oracle.h2", __name__, "H2Dialect")
+    connect = jpype.JClass("java.sql.DriverManager").getConnection
+    return sqlalchemy.create_engine("oracle+h2://", creator=lambda: Connection(connect(URL)))
+
+
+class Error(Exception):
+    pass
+
+
+class H2Dialect(OracleDialect):
+    driver = "h2"
+    supports_statement_cache = True
+    supports_native_decimal = True
+    supports_native_boolean = False
+
+    @classmethod
+    def import_dbapi(cls):
+        return SimpleNamespace(paramstyle="qmark", Error=Error)
+
+    def initialize(self, connection):
+        self.server_version_info, self.default_schema_name = (19,), "public"
+
+
+class Connection:
+    def __init__(self, jdbc):
+        jdbc.setAutoCommit(False)
+        self.jdbc, self.statement = jdbc, None
+        self.commit, self.rollback, self.close = jdbc.commit, jdbc.rollback, jdbc.close
+
+    def cursor(self):
+        return Cursor(self)
+
+    def cancel(self):
+        self.statement.cancel()
+
+
+class Cursor:
+    description, rowcount = None, -1
+
+    def __init__(self, connection):
+        self.connection, self.rows = connection, []
+
+    def execute(self, sql, parameters=()):
+        import jpype
+
+        try:
+            statement = self.connection.statement = self.connection.jdbc.prepareStatement(sql)
+            for place, value in enumerate(parameters, 1):
+                statement.setObject(place, None if value is None else _as_text(value))
+            if statement.execute():
+                self._read(statement.getResultSet())
+        except jpype.JException as error:
+            raise Error(error.getMessage().split("; SQL statement")[0]) from None
+
+    def executemany(self, sql, rows):
+        for row in rows:
+            self.execute(sql, row)
+
+    def _read(self, result):
+        about = result.getMetaData()
+        places = range(1, about.getColumnCount() + 1)
+        types = [ORACLE_TYPES.get(name, name) for name in map(about.getColumnTypeName, places)]
+        names = map(about.getColumnLabel, places)
+        self.description = [(*pair, *[None] * 5) for pair in zip(names, types, strict=True)]
+        while result.next():
+            self.rows.append(tuple(map(_as_python, map(result.getString, places), types)))
+
+    def fetchall(self):
+        rows, self.rows = self.rows, []
+        return rows
+
+    def fetchone(self):
+        return self.rows.pop(0) if self.rows else None
+
+    def close(self):
+        pass
+
+
+def _as_text(value):
+    spellings = {"inf": "Infinity", "-inf": "-Infinity", "nan": "NaN", "True": "1", "False": "0"}
+    return value if isinstance(value, str) else spellings.get(str(value), str(value))
+
+
+def _as_python(text, type_name):
+    readers = {"NUMBER": Decimal, "INTEGER": int, "BIGINT": int}
+    read = float if type_name.startswith("BINARY") else readers.get(type_name, str)
+    return None if text is None else read(text)

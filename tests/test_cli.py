@@ -1,0 +1,88 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from scoresql import Scores
+from tests.support.needs import ROOT
+
+DEMO = ROOT / "src/scoresql/data/demo.csv"
+COLUMNS = ["--label", "malignant", "--score", "p_malignant"]
+
+
+def test_demo(cli):
+    rows = pd.read_csv(DEMO)
+    output = cli("demo").stdout
+    assert f"{roc_auc_score(rows.malignant, rows.p_malignant):.4f}" in output
+    assert "Confusion matrix" in output
+    assert "cumulative_lift" in output
+
+
+@pytest.mark.parametrize(
+    ("line", "call"),
+    [
+        ("summary", lambda s: s.summary()),
+        ("auc", lambda s: s.auc()),
+        ("confusion --threshold .3,.6 --beta 2", lambda s: s.confusion([0.3, 0.6], beta=2)),
+        ("roc --points all", lambda s: s.roc(None)),
+        ("pr --points 5", lambda s: s.pr(5)),
+        ("lift --depths 0.1 --ties keep", lambda s: s.lift(depths=[0.1], ties="keep")),
+        ("waterfall --bins 3", lambda s: s.waterfall(3)),
+        ("histogram --bins 3 --range -1 2", lambda s: s.histogram(3, range=(-1, 2))),
+    ],
+)
+def test_a_command_gives_what_its_method_gives(cli, line, call):
+    name, *options = line.split()
+    done = cli(name, DEMO, *COLUMNS, "--by", "size", *options, "--format", "json")
+    scores = Scores(DEMO, label="malignant", score="p_malignant", by="size")
+    assert json.loads(done.stdout) == call(scores).run().to_dicts()
+    assert "Example" in cli(name, "--help").stdout
+
+
+def test_a_table_on_postgresql_with_every_option(cli, pg, postgresql_url):
+    table = pg.table(y=list("bggob"), s=[1, 2, 3, 4, None], w=[1, 1, 3, 1, 1])
+    options = "--label y --positive b --negative g --weight w --lower-is-positive --format csv"
+    done = cli(
+        *("auc", table, *options.split(), "--score", "sql:ABS(s - 2)", "--where", "w > 0"),
+        SCORESQL_DB=postgresql_url,
+    )
+    assert list(csv.reader(done.stdout.splitlines()))[1] == ["3", "2", "0.375"]
+    assert done.stderr.startswith("Warning: 2 rows were left out")
+
+
+def test_parquet(cli, tmp_path):
+    pd.DataFrame({"y": [True, False], "s": [0.9, 0.1]}).to_parquet(tmp_path / "a.parquet")
+    done = cli("auc", "a.parquet", "--label", "y", "--score", "s", "--format", "json")
+    assert json.loads(done.stdout) == [{"n": 2, "n_excluded": 0, "roc_auc": 1}]
+
+
+def test_sql_needs_no_database(cli):
+    query = Scores("ml.t", label="malignant", score="p_malignant").auc()
+    assert cli("auc", "ml.t", *COLUMNS, "--sql", "oracle").stdout.strip() == query.sql("oracle")
+
+
+def test_errors_are_short_and_set_the_status(cli, pg):
+    assert "p_malignant" in cli("auc", DEMO, *COLUMNS[:3], "p_malign", status=1).stderr
+    assert "needs a score" in cli("auc", DEMO, *COLUMNS[:2], status=2).stderr
+    assert "--bins" in cli("lift", DEMO, *COLUMNS, "--bins", "x", status=2).stderr
+    url = pg.engine.url.set(password="hunter2").render_as_string(hide_password=False)
+    done = cli("auc", "t", *COLUMNS, "--db", url, status=1)
+    assert "hunter2" not in done.stderr
+    assert (done.stdout, len(done.stderr.splitlines())) == ("", 1)
+
+
+def test_a_spinner_shows_on_a_terminal_only(cli):
+    pty = pytest.importorskip("pty")
+    screen, terminal = pty.openpty()
+    line = [sys.executable, "-m", "scoresql", "auc", DEMO, *COLUMNS]
+    environment = os.environ | {"TERM": "xterm"}
+    subprocess.run(line, stderr=terminal, stdout=subprocess.DEVNULL, check=True, env=environment)
+    shown = os.read(screen, 10_000).decode(errors="ignore")
+    assert "Computing auc" in shown
+    assert "0:00:0" in shown
+    assert cli("auc", DEMO, *COLUMNS).stderr == ""
