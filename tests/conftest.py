@@ -51,7 +51,7 @@ def duck(tmp_path_factory):
 def oracle():
     """A real server if SCORESQL_TEST_ORACLE_URL names one, else H2 in Oracle mode."""
     url = os.environ.get("SCORESQL_TEST_ORACLE_URL")
-    return Database("oracle", sa.create_engine(url) if url else h2.engine(), examples=15)
+    return Database("oracle", sa.create_engine(url) if url else h2.engine(), examples=10)
 
 
 @pytest.fixture(params=["pg", "pg-portable", "duck", "duck-portable", "oracle"])

@@ -63,7 +63,9 @@ def test_parquet(cli, tmp_path):
 
 def test_sql_needs_no_database(cli):
     query = Scores("ml.t", label="malignant", score="p_malignant").auc()
-    assert cli("auc", "ml.t", *COLUMNS, "--sql", "oracle").stdout.strip() == query.sql("oracle")
+    printed = cli("auc", "ml.t", *COLUMNS, "--sql", "oracle", "--parallel", 8).stdout
+    assert printed.endswith(f"{query.parallel(8).sql('oracle')};\n")
+    assert "SELECT /*+ PARALLEL(8) */" in printed
 
 
 def test_errors_are_short_and_set_the_status(cli, pg):

@@ -5,7 +5,7 @@ from pathlib import Path
 from scoresql._engines.session import Session, StatementError
 from scoresql._errors import ScoreSqlError, suggestion
 from scoresql._fragments import Sql
-from scoresql._request import Cases, Request
+from scoresql._request import Cases, Request, label_listing
 from scoresql._text.render import render
 
 
@@ -121,7 +121,7 @@ def _label_error(
 
 
 def _values_seen(role: str, request: Request, session: Session) -> list[str]:
-    listing = request.label_listing()
+    listing = label_listing(request.cases)
     rows = session.fetch(render(listing, session.dialect)).rows
     return sorted({row[listing.columns.index(role)] for row in rows} - {None})
 

@@ -1,8 +1,11 @@
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scoresql import _faults, _runner
+from scoresql._arguments import whole
 from scoresql._engines.connect import Database, connect
+from scoresql._engines.session import Session
 from scoresql._request import Request
 from scoresql._result import Result
 from scoresql._text.render import dialect_named, render
@@ -24,10 +27,7 @@ class Query:
             timeout: Seconds after which the statement is cancelled on the server.
             plan: "portable" forces the plain window SQL.
         """
-        source = self._request.cases.source
-        if isinstance(source, Path):
-            _faults.check_file(source)
-        with connect(db, timeout, for_file=isinstance(source, Path)) as session:
+        with self._connect(db, timeout) as session:
             result = _runner.run(self._request, session, plan)
         _runner.warn(self._request, result)
         return result
@@ -35,6 +35,24 @@ class Query:
     def sql(self, dialect: str, *, plan: str = "auto") -> str:
         """One SELECT for "postgresql", "oracle" or "duckdb", made without a connection."""
         return render(self._request, dialect_named(dialect), plan)
+
+    def explain(self, db: Database | None = None, *, plan: str = "auto") -> str:
+        """The engine's plan for the query, which is not run."""
+        with self._connect(db, None) as session:
+            return _runner.explain(self._request, session, plan)
+
+    def parallel(self, degree: int | None) -> "Query":
+        """This query with the hint PARALLEL(degree) on Oracle. Other engines decide themselves."""
+        degree = None if degree is None else whole("degree", degree, 1, 32767)
+        return Query(replace(self._request, parallel=degree))
+
+    def _connect(
+        self, db: Database | None, timeout: float | None
+    ) -> AbstractContextManager[Session]:
+        source = self._request.cases.source
+        if isinstance(source, Path):
+            _faults.check_file(source)
+        return connect(db, timeout, for_file=isinstance(source, Path))
 
     def __repr__(self) -> str:
         return f"<scoresql.Query {self._request.name}: call .run(db) or .sql(dialect)>"

@@ -64,6 +64,7 @@ class Request:
     columns: tuple[str, ...]
     order: tuple[str, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
+    parallel: int | None = None
 
     def __post_init__(self) -> None:
         for name in self.cases.by:
@@ -73,10 +74,10 @@ class Request:
                     f"Give it another: by={{'my_{name}': {name!r}}}."
                 )
 
-    def label_listing(self) -> "Request":
-        """The labels of these cases with their unusable rows, to explain a failed check."""
-        cases = replace(self.cases, by={})
-        counts = [f"missing_{role}" for role in cases.numbers]
-        counts += ["bad_weight"] if "weight" in cases.columns else []
-        columns = (*cases.labels, "row_count", *counts)
-        return Request("labels", "labels", cases, columns, tuple(cases.labels))
+
+def label_listing(cases: Cases) -> Request:
+    """The labels of these cases with their unusable rows, to explain a failed check."""
+    counts = [f"missing_{role}" for role in cases.numbers]
+    counts += ["bad_weight"] if "weight" in cases.columns else []
+    columns = (*cases.labels, "row_count", *counts)
+    return Request("labels", "labels", replace(cases, by={}), columns, tuple(cases.labels))

@@ -36,6 +36,14 @@ def run(request: Request, session: Session, plan: str) -> Result:
     return Result(names, plain, int(n_excluded))
 
 
+def explain(request: Request, session: Session, plan: str) -> str:
+    statements = session.dialect.explaining(render(request, session.dialect, plan))
+    try:
+        return "\n".join(row[-1] or "" for row in session.fetch(*statements).rows)
+    except StatementError as error:
+        raise _faults.refused(error, request, session) from None
+
+
 def _plain(name: str, value: Any) -> Any:
     if not isinstance(value, int | float | Decimal):
         return value

@@ -125,7 +125,8 @@ class Scores:
     def waterfall(self, bins: int = 10) -> Query:
         """The response rate of each lift bin beside the base rate."""
         columns = ("bin", "response_rate", "base_rate")
-        return Query(replace(self.lift(bins)._request, name="waterfall", columns=columns))
+        lift = self.lift(bins)._request
+        return Query(replace(lift, name="waterfall", template="waterfall", columns=columns))
 
     def histogram(self, bins: int = 20, *, range: tuple[float, float] | None = None) -> Query:
         """The weight of each class in bins of equal width, lowest scores first."""

@@ -3,12 +3,12 @@
 import sys
 import warnings
 
-from scoresql._cli import metrics, tools
+from scoresql._cli import export, metrics, tools
 from scoresql._cli.app import app
 from scoresql._cli.console import say
 from scoresql._errors import ScoreSqlError, ScoreSqlWarning
 
-__all__ = ["main", "metrics", "tools"]
+__all__ = ["export", "main", "metrics", "tools"]
 
 
 def main() -> None:
@@ -16,6 +16,6 @@ def main() -> None:
     warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
     try:
         app(prog_name="scoresql")
-    except ScoreSqlError as error:
+    except (ScoreSqlError, OSError) as error:
         say(f"Error: {error}")
         sys.exit(1)

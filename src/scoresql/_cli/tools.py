@@ -1,10 +1,14 @@
 """The commands that are not one metric."""
 
+import os
 from importlib import resources
+
+import typer
 
 import scoresql
 from scoresql import _formats
 from scoresql._cli.app import app
+from scoresql._cli.cases import Db
 from scoresql._cli.verbs import show
 
 
@@ -26,3 +30,23 @@ def demo() -> None:
         print(", ".join(f"{k} {cells[k]:.4f}" for k in ("accuracy", "precision", "recall", "f1")))
         print("\nLift by decile")
         show(scores.lift().run())
+
+
+@app.command()
+def selftest(db: Db = None) -> None:
+    """Check every metric on your own server. Needs no table, and no right beyond connecting.
+
+    \b
+    Example:
+      scoresql selftest --db "oracle://user@host:1521?service_name=FREEPDB1"
+    """
+    from scoresql import _selftest
+    from scoresql._engines.connect import connect
+
+    failures = 0
+    with connect(db, None, for_file=not os.environ.get("SCORESQL_DB")) as session:
+        print(f"scoresql {scoresql.__version__} on {session.dialect.title} {session.version()}")
+        for name, fault in _selftest.run(session):
+            print(f"FAIL  {name}: {fault}" if fault else f"pass  {name}", flush=True)
+            failures += bool(fault)
+    raise typer.Exit(min(failures, 1))

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Dialect = Literal["postgresql", "oracle", "duckdb"]
 Format = Annotated[Literal["table", "csv", "json"], option("How to print the result.")]
 Plan = Annotated[Literal["auto", "portable"], option("portable forces the plain window SQL.")]
+Parallel = Annotated[int | None, option("On Oracle, hint at this degree.", metavar="N")]
 Timeout = Annotated[float | None, option("Cancel the query after this long.", metavar="SECONDS")]
 
 
@@ -25,15 +26,23 @@ def deliver(
     db: Db = None,
     format: Format = "table",
     sql: Annotated[Dialect | None, option("Print the SQL instead of running it.")] = None,
+    explain: Annotated[bool, option("Print the engine's plan instead.", "--explain")] = False,
     plan: Plan = "auto",
+    parallel: Parallel = None,
     timeout: Timeout = None,
 ) -> None:
+    from scoresql._text.render import dialect_named
+    from scoresql._text.script import script
+
+    query = query.parallel(parallel)
     if sql:
-        print(query.sql(sql, plan=plan))
-        return
-    with spinner(f"Computing {query._request.name}"):
-        result = query.run(db, timeout=timeout, plan=plan)
-    show(result, format)
+        print(script(query._request, dialect_named(sql), plan), end="")
+    elif explain:
+        print(query.explain(db, plan=plan))
+    else:
+        with spinner(f"Computing {query._request.name}"):
+            result = query.run(db, timeout=timeout, plan=plan)
+        show(result, format)
 
 
 def show(result: "Result", format: str = "table") -> None:

@@ -1,7 +1,7 @@
 """Sessions on PostgreSQL, Oracle and DuckDB, through a SQLAlchemy connection."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any
@@ -25,10 +25,16 @@ class AlchemySession(Session):
         self._connection = connection
         self._driver: Any = connection.connection.driver_connection
 
-    def _execute(self, sql: str) -> Rows:
+    def version(self) -> str:
+        if self.dialect.name == "oracle":
+            return ".".join(map(str, self._connection.dialect.server_version_info or ()))
+        return str(self.fetch("SELECT VERSION()").rows[0][0]).removeprefix("PostgreSQL ").split()[0]
+
+    def _execute(self, statements: Sequence[str]) -> Rows:
         try:
             with self._leaving_no_trace():
-                result = self._send(sql)
+                for sql in statements:
+                    result = self._send(sql)
                 described = list(result.cursor.description)
                 names = list(result.keys())
                 rows = [tuple(map(self._plain, row)) for row in result]

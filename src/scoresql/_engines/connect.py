@@ -73,7 +73,7 @@ def _engine(url: URL) -> Engine:
         url = url.update_query_dict({"connect_timeout": "10"})
     try:
         return sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
-    except (sqlalchemy.exc.ArgumentError, ImportError, ValueError) as error:
+    except (sqlalchemy.exc.SQLAlchemyError, ImportError, ValueError) as error:
         raise ScoreSqlError(
             f"{url.drivername}:// cannot be used: {_hidden(cause(error), url)}. "
             "The URL should begin with postgresql://, oracle:// or duckdb://."
@@ -83,8 +83,10 @@ def _engine(url: URL) -> Engine:
 def _opened(engine: Engine) -> Connection:
     try:
         return engine.connect()
-    except (sqlalchemy.exc.SQLAlchemyError, OSError) as error:
+    except (sqlalchemy.exc.SQLAlchemyError, OSError, TypeError) as error:
         reason = _hidden(cause(error), engine.url)
+    if "DPY-6003" in reason:
+        reason += " A path in the URL is a SID: name a service with ?service_name=..."
     # Raised outside the handler, so that the driver's error does not travel with it.
     raise ScoreSqlError(
         f"Cannot connect to {engine.dialect.name}: {reason} "

@@ -3,6 +3,7 @@
 import logging
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any
@@ -31,13 +32,14 @@ class Session(ABC):
         self._timeout = timeout
         self._started = time.monotonic()
 
-    def fetch(self, sql: str) -> Rows:
-        """Run a statement. The timeout, Ctrl-C and any other exit stop it on the server."""
+    def fetch(self, *statements: str) -> Rows:
+        """The rows of the last statement. The timeout and Ctrl-C stop it on the server."""
+        sql = ";\n".join(statements)
         started = time.monotonic()
         left = None if self._timeout is None else self._timeout - (started - self._started)
         # Drivers block, so the statement gets a thread and this one stays free to cancel it.
         with ThreadPoolExecutor(1) as pool:
-            statement = pool.submit(self._execute, sql)
+            statement = pool.submit(self._execute, statements)
             try:
                 finished = wait([statement], left).done
             finally:
@@ -54,7 +56,10 @@ class Session(ABC):
         return statement.result()
 
     @abstractmethod
-    def _execute(self, sql: str) -> Rows: ...
+    def version(self) -> str: ...
+
+    @abstractmethod
+    def _execute(self, statements: Sequence[str]) -> Rows: ...
 
     @abstractmethod
     def _cancel(self) -> None: ...

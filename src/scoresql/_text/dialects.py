@@ -45,6 +45,9 @@ class Dialect:
         forced = sqlalchemy.quoted_name(name, True) if name.endswith("\n") else name
         return self.alchemy.identifier_preparer.quote(forced)
 
+    def table(self, name: str) -> str:
+        return ".".join(map(self.identifier, name.split(".")))
+
     def literal(self, value: Any) -> str:
         match value:
             case None:
@@ -73,6 +76,10 @@ class Dialect:
         if not isinstance(value, str) and math.isfinite(value) and value == int(value):
             value = int(value)
         return self.text(str(value))
+
+    def explaining(self, statement: str) -> list[str]:
+        """Statements of which the last returns the plan, in its last column."""
+        return [f"EXPLAIN {statement}"]
 
     def boolean(self, value: bool) -> str:
         return "TRUE" if value else "FALSE"
@@ -148,6 +155,10 @@ class Oracle(Dialect):
         # A decimal point in text would be read by the session's language settings.
         is_fraction = not isinstance(value, str) and value % 1 != 0
         return self.literal(value) if is_fraction else super().label(value)
+
+    def explaining(self, statement: str) -> list[str]:
+        display = "SELECT plan_table_output FROM TABLE(DBMS_XPLAN.DISPLAY())"
+        return [f"EXPLAIN PLAN FOR {statement}", display]
 
     def boolean(self, value: bool) -> str:
         return str(int(value))

@@ -1,18 +1,16 @@
-"""Fills the templates in."""
+"""A request as one statement."""
 
+import re
 from dataclasses import dataclass
-from functools import cache
-from types import SimpleNamespace
 from typing import Any, Literal
 
-import jinja2
-
 from scoresql._arguments import choice
+from scoresql._errors import ScoreSqlError
 from scoresql._request import Request
 from scoresql._text import sources
 from scoresql._text.dialects import DIALECTS, Dialect
 from scoresql._text.groups import Groups
-from scoresql._text.tokens import without_blank_lines
+from scoresql._text.templates import fill
 
 # What the statement ends by selecting: the result, that with the count of excluded rows, the
 # outcome of the checks, or no row of the source's chosen columns or of all its columns.
@@ -38,7 +36,6 @@ def dialect_named(name: str) -> Dialect:
 def render(
     request: Request, dialect: Dialect, plan: str = "auto", selects: Selection = "result"
 ) -> str:
-    environment = _environment(dialect)
     cases = request.cases
     by = Groups([f"group_{i}" for i in range(1, len(cases.by) + 1)])
     spelled = sources.csv_label if cases.is_csv else lambda value: value
@@ -61,37 +58,25 @@ def render(
         ],
         "order": list(request.order),
         "guarded": request.template != "labels",
-        "parallel": None,
+        "parallel": request.parallel,
         "wants": [],
         "tuning": TUNING,
         **request.options,
     }
 
-    def macros(*names: str) -> SimpleNamespace:
-        modules = [
-            environment.get_template(f"{name}.sql.j2").make_module(context) for name in names
-        ]
-        return SimpleNamespace(**{k: v for module in modules for k, v in vars(module).items()})
-
-    context["d"] = macros("dialects/standard", f"dialects/{dialect.name}")
-    context["x"] = macros("expressions")
-    context["f"] = macros("formulas")
-    plans = context["d"].plans if choice("plan", plan, ("auto", "portable")) == "auto" else []
-    folders = [*(f"plans/{name}" for name in plans), "steps"]
-    context["step"] = lambda *names: [f"{at}/{name}.sql.j2" for name in names for at in folders]
-    frame = "probe.sql.j2" if selects in ("types", "columns") else "statement.sql.j2"
-    return without_blank_lines(environment.get_template(frame).render(context), dialect)
+    frame = "probe" if selects in ("types", "columns") else "statement"
+    text = fill(frame, dialect, plan, **context)
+    if not dialect.nests_with:
+        _refuse_shadowing(context["source"], text, dialect)
+    return text
 
 
-@cache
-def _environment(dialect: Dialect) -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("scoresql", "sql_templates"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters["number"] = dialect.number
-    environment.filters["suffix"] = lambda text, ending: text + ending
-    return environment
+def _refuse_shadowing(source: sources.SourceSql, text: str, dialect: Dialect) -> None:
+    """Where all subqueries share one WITH, a step would be read instead of a table of its name."""
+    steps = "|".join(re.findall(r"^(\w+) AS \(", text.replace(source.steps, "", 1), re.MULTILINE))
+    clash = rf'(?:\b(?:FROM|JOIN)\s+"?({steps})\b(?!"?\.)|\b({steps})\s+AS\s*\()'
+    if steps and (found := re.search(clash, f"{source.steps} FROM {source.relation}", re.I)):
+        raise ScoreSqlError(
+            f"On {dialect.title} the name {found[1] or found[2]!r} clashes with a step of the "
+            "query. Put the schema before a table's name, or rename the subquery."
+        )

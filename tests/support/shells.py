@@ -1,0 +1,39 @@
+"""The tools that a DBA runs scripts with. Each gives the rows it printed, as text."""
+
+import csv
+import io
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support import postgresql
+from tests.support.needs import missing
+
+
+def psql(db, script):
+    program = postgresql.program("psql") or missing("psql", "apt-get install postgresql-client")
+    url = db.engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
+    return _rows([program, "-X", "-q", "--csv", "-v", "ON_ERROR_STOP=1", url], script)
+
+
+def duckdb(path, script):
+    program = shutil.which("duckdb", path=f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}")
+    program = program or missing("The DuckDB shell", "pip install duckdb-cli")
+    return _rows([program, "-bail", "-csv", "-nullvalue", "", path], script)
+
+
+def _rows(line, script):
+    output = subprocess.check_output(line, input=script.encode()).decode()
+    return list(csv.DictReader(io.StringIO(output, newline="")))
+
+
+def as_values(rows):
+    def value(text):
+        try:
+            return float(text)
+        except ValueError:
+            return text or None
+
+    return [{name: value(text) for name, text in row.items()} for row in rows]

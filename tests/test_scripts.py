@@ -1,0 +1,137 @@
+"""Exported SQL, run in the tools that DBAs use."""
+
+import re
+
+import pytest
+import sqlalchemy as sa
+
+from scoresql import Scores, ScoreSqlError, Sql, _selftest
+from scoresql._engines.connect import connect
+from scoresql._text.dialects import DIALECTS
+from scoresql._text.script import script
+from tests.support import catalogue, shells
+from tests.support.cases import assert_rows
+from tests.support.databases import Database, new_name
+from tests.support.needs import ROOT
+
+AWKWARD = ["it's", 'say "no"', "5%s", ":x", "a&b", "{{ 1 }}", "-- a", "*/", "a\\", "a\nb", "${x}"]
+
+
+@pytest.fixture(params=["postgresql", "duckdb"])
+def shell(request, tmp_path):
+    """A database, and a function that runs a script on it in its own shell."""
+    if request.param == "postgresql":
+        pg = request.getfixturevalue("pg")
+        return pg, lambda text: shells.as_values(shells.psql(pg, text))
+    path = tmp_path / "shell.duckdb"
+    duck = Database("duckdb", sa.create_engine(f"duckdb:///{path}", poolclass=sa.NullPool))
+    return duck, lambda text: shells.as_values(shells.duckdb(path, text))
+
+
+def test_every_script_gives_what_run_gives(shell):
+    db, run = shell
+    for _, query in catalogue.queries(db.table(**catalogue.ROWS)):
+        assert_rows(run(script(query._request, DIALECTS[db.dialect])), db.rows(query), 1e-12)
+
+
+@pytest.mark.parametrize("form", ["select", "view", "table"])
+def test_export(cli, shell, tmp_path, form):
+    db, run = shell
+    table, prefix = db.table(y=[1, 0, 1, 0, None], p=[0.9, 0.8, 0.7, 0.1, None]), new_name()
+    line = (
+        f"export {table} --label y --score p --dialect {db.dialect} --as {form} --prefix {prefix}"
+    )
+    first, second = (
+        {name: (tmp_path / out / name).read_text() for name in re.findall(r"\w+\.sql", listed)}
+        for out in "ab"
+        for listed in [cli(*line.split(), "--out", out, PYTHONHASHSEED=str(ord(out))).stdout]
+    )
+    assert first == second
+    rows = {name[3:-4]: run(text) for name, text in first.items()}
+    if form != "select":
+        rows = {name: run(f"SELECT * FROM {prefix}{name};") for name in rows}
+    assert list(rows)[:3] == ["labels", "summary", "auc"]
+    assert {"label": None, "row_count": 1, "missing_score": 1} in rows["labels"]
+    assert rows["auc"] == [{"n": 4, "n_excluded": 1, "roc_auc": 0.75}]
+    assert all(rows.values())
+
+
+def test_oracle_scripts_avoid_the_hazards_of_sqlplus():
+    for _, query in catalogue.queries("ml.scores"):
+        lines = script(query._request, DIALECTS["oracle"]).splitlines()
+        assert all(line.strip() and "&" not in line and len(line) < 200 for line in lines)
+        assert [line for line in lines if line.endswith(";")] == lines[-1:]
+    named = Scores("r&d", label="y", score="p", where={"team": "a&b\n\n/\n"}).auc()
+    comment, _, statement = script(named._request, DIALECTS["oracle"]).partition("SET DEFINE OFF\n")
+    assert "&" not in comment
+    assert '"r&d"' in statement
+    typed = Scores("t", label="y", score="p", where=Sql("team = 'a\n\nb'")).auc()
+    with pytest.raises(ScoreSqlError, match=r"SQL\*Plus"):
+        script(typed._request, DIALECTS["oracle"])
+
+
+def awkward_query(db, text):
+    """The text as a table's and a column's name, a label, a group and a value to filter by."""
+    table, column = new_name(), f"by {text}"
+    db.table(name=table, y=[text, "other", text], p=[0.9, 0.1, 0.0], g=[text, text, "other"])
+    name = DIALECTS[db.dialect].identifier
+    db.execute(f"CREATE VIEW {name(table + text)} AS SELECT y, p, g AS {name(column)} FROM {table}")
+    options = {"positive": text, "by": column, "where": {column: text}}
+    score = Sql("CASE WHEN y = :text THEN 1 ELSE p END", text=text)
+    query = Scores(table + text, label="y", score=score, **options).auc()
+    return query, [{column: text, "n": 2, "n_excluded": 0, "roc_auc": 1}]
+
+
+@pytest.mark.parametrize("text", AWKWARD)
+def test_awkward_text_stays_text_in_a_script(shell, text):
+    db, run = shell
+    query, wanted = awkward_query(db, text)
+    assert db.rows(query) == run(script(query._request, DIALECTS[db.dialect])) == wanted
+
+
+@pytest.mark.parametrize("text", AWKWARD)
+def test_awkward_text_stays_text_on_oracle_or_is_refused(oracle, text):
+    if '"' in text or "\n" in text:
+        with pytest.raises(ScoreSqlError, match="cannot be used on Oracle"):
+            Scores("t", label=text, score="p").auc().sql("oracle")
+    # H2 itself trips over */ in a name, which it copies into a comment.
+    elif (text, oracle.engine.driver) != ("*/", "h2"):
+        query, wanted = awkward_query(oracle, text)
+        assert oracle.rows(query) == wanted
+    assert oracle.one(oracle.scores([text, "b"], [2, 1], positive=text).auc())["roc_auc"] == 1
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_the_example_is_what_the_command_prints(cli, dialect):
+    line = "auc ml.churn_scores --label churned --score p_churn --sql"
+    path = ROOT / "examples" / "sql" / f"auc.{dialect}.sql"
+    assert cli(*line.split(), dialect).stdout == path.read_text(), f"scoresql {line} {dialect}"
+
+
+@pytest.mark.parametrize(("engine", "word"), [("pg", "Seq Scan"), ("duck", "scan")])
+def test_explain_does_not_run_the_query(request, engine, word):
+    db = request.getfixturevalue(engine)
+    table = db.table(y=[1, 0], p=["not", "numbers"])
+    query = Scores(table, label="y", score=Sql("CAST(p AS REAL)")).auc()
+    assert word.lower() in query.explain(db.engine).lower()
+    with pytest.raises(ScoreSqlError):
+        db.run(query)
+
+
+def test_selftest_passes_and_covers_every_metric(db):
+    with connect(db.engine, None, for_file=False) as session:
+        outcomes = dict(_selftest.run(session))
+    assert {name: fault for name, fault in outcomes.items() if fault} == {}
+    assert set(catalogue.metrics(Scores)) <= set(outcomes)
+
+
+def test_selftest_reports_a_wrong_answer(duck, monkeypatch):
+    monkeypatch.setattr(_selftest, "_ROWS", _selftest._ROWS[1:])
+    with connect(duck.engine, None, for_file=False) as session:
+        assert "roc_auc is" in dict(_selftest.run(session))["auc"]
+
+
+def test_selftest_command(cli, postgresql_url):
+    lines = cli("selftest", "--db", postgresql_url).stdout.splitlines()
+    assert re.search(r"on PostgreSQL \d+", lines[0])
+    assert {line.split()[0] for line in lines[1:]} == {"pass"}
