@@ -9,9 +9,14 @@ import sqlalchemy as sa
 
 pytest.register_assert_rewrite("tests.support")
 
+from scoresql._text.render import TUNING  # noqa: E402
 from tests.support import h2, postgresql  # noqa: E402
 from tests.support.databases import Database, new_name  # noqa: E402
 from tests.support.needs import missing  # noqa: E402
+from tests.support.spark import SparkDatabase, session  # noqa: E402
+
+# Settings under which tiny tables take the paths of large ones.
+FORCED = {"sample_rows": 2, "most_sorted_for_runs": 1, "band_bits": 3, "partition_bits": 3}
 
 
 @pytest.fixture(scope="session")
@@ -54,11 +59,31 @@ def oracle():
     return Database("oracle", sa.create_engine(url) if url else h2.engine(), examples=10)
 
 
-@pytest.fixture(params=["pg", "pg-portable", "duck", "duck-portable", "oracle"])
-def db(request):
-    """Each engine, with its fast plans and without."""
-    engine, _, plan = request.param.partition("-")
-    return replace(request.getfixturevalue(engine), plan=plan or "auto")
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    settings = {
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": str(postgresql.free_port()),
+        # On tiny tables these only cost time.
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.adaptive.enabled": "false",
+        "spark.sql.codegen.wholeStage": "false",
+        "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+    }
+    with session(tmp_path_factory.mktemp("spark"), settings) as started:
+        yield SparkDatabase("spark", started, examples=6)
+
+
+@pytest.fixture(params=["pg", "pg-tied", "pg-portable", "duck", "duck-tied", "oracle", "spark"])
+def db(request, monkeypatch):
+    """Each engine and plan. A small table counts as tied, unless the fast plans are forced."""
+    engine, _, way = request.param.partition("-")
+    if not way:
+        for name, value in FORCED.items():
+            monkeypatch.setattr(TUNING, name, value)
+    return replace(request.getfixturevalue(engine), plan=way if way == "portable" else "auto")
 
 
 @pytest.fixture

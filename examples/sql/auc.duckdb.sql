@@ -20,6 +20,26 @@ typed_rows AS NOT MATERIALIZED (
         NULLIF(CAST(score AS DOUBLE), CAST('NaN' AS DOUBLE)) AS score
     FROM source_rows
 ),
+-- What the first rows suggest: are the scores few enough to count one by one?
+first_rows AS MATERIALIZED (
+    SELECT
+        COUNT(*) < 20000 OR COUNT(DISTINCT (score)) < COUNT(*) * 0.6 AS is_tied
+    FROM (
+        SELECT score
+        FROM typed_rows
+        WHERE score IS NOT NULL
+        LIMIT 20000
+    ) sampled
+),
+-- Each row with its band: the score itself if so, else one band for all.
+banded_rows AS NOT MATERIALIZED (
+    SELECT
+        *,
+        CASE
+            WHEN (SELECT is_tied FROM first_rows) THEN score
+        END AS band
+    FROM typed_rows
+),
 -- One pass that counts the rows of each label, and in n those that can be used.
 label_counts AS (
     SELECT
@@ -28,14 +48,15 @@ label_counts AS (
             WHEN label = '1' THEN 1
             WHEN (label IN ('0', '1') OR CAST(label AS VARCHAR) NOT IN ('nan', '-nan', 'NaN')) THEN 0
         END AS is_positive,
+        band,
         CASE
             WHEN (label IN ('0', '1') OR CAST(label AS VARCHAR) NOT IN ('nan', '-nan', 'NaN'))
             THEN COUNT(score)
             ELSE 0
         END AS n,
         COUNT(*) AS row_count
-    FROM typed_rows
-    GROUP BY label
+    FROM banded_rows
+    GROUP BY label, band
 ),
 -- One row. Its fault is NULL if the input is sound.
 checks AS (
@@ -66,13 +87,72 @@ group_totals AS (
         CAST(SUM(row_count - n) AS BIGINT) AS n_excluded
     FROM label_counts
 ),
+-- The look-up suits where the scores are mostly distinct and the class that it sorts is small.
+plan_choice AS MATERIALIZED (
+    SELECT
+        CASE WHEN SUM(n * is_positive) <= SUM(n * (1 - is_positive)) THEN 1 ELSE 0 END AS sorted_class,
+        NOT (SELECT is_tied FROM first_rows)
+            AND COALESCE(LEAST(SUM(n * is_positive), SUM(n * (1 - is_positive))), 0)
+                <= LEAST(10000000, SUM(n) * 0.5) AS looks_up
+    FROM label_counts
+),
+-- If it does not: the counts of tied scores from the first pass, or else all rows.
+other_rows AS (
+    SELECT
+        band AS score,
+        CASE WHEN is_positive = 1 THEN CAST(n AS DOUBLE) ELSE 0 END AS positives,
+        CASE WHEN is_positive = 0 THEN CAST(n AS DOUBLE) ELSE 0 END AS negatives
+    FROM label_counts
+    WHERE (SELECT is_tied FROM first_rows)
+        AND n > 0
+    UNION ALL
+    SELECT *
+    FROM usable_rows
+    WHERE (SELECT NOT looks_up AND NOT is_tied FROM plan_choice, first_rows)
+),
+-- Each score of the smaller class, with that class's weight at it, down to it, and in all.
+ladders AS (
+    SELECT
+        score AS rung,
+        SUM(positives + negatives) AS tied,
+        SUM(SUM(positives + negatives)) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS reached,
+        SUM(SUM(positives + negatives)) OVER () AS height
+    FROM usable_rows
+    WHERE SIGN(positives) = (SELECT sorted_class FROM plan_choice)
+        AND (SELECT looks_up FROM plan_choice)
+    GROUP BY score
+),
+-- The same with a rung on top, which catches the rows above the others.
+capped_ladders AS (
+    SELECT
+        rung,
+        reached / height AS share_above,
+        (reached - tied / 2) / height AS share_at
+    FROM ladders
+    UNION ALL
+    SELECT DISTINCT CAST('NaN' AS DOUBLE), 0, 0
+    FROM ladders
+),
+-- For each row of the larger class, the share of the smaller that outranks it; ties count half.
+looked_up AS (
+    SELECT
+        CASE WHEN score = rung THEN share_at ELSE share_above END AS outranked
+    FROM (
+        SELECT score
+        FROM usable_rows
+        WHERE SIGN(positives) <> (SELECT sorted_class FROM plan_choice)
+            AND (SELECT looks_up FROM plan_choice)
+    ) taken
+    ASOF JOIN capped_ladders
+        ON score <= rung
+),
 -- One row for each distinct score, so that ties form one point.
 score_counts AS (
     SELECT
         score,
         SUM(positives) AS positives,
         SUM(negatives) AS negatives
-    FROM usable_rows
+    FROM other_rows
     GROUP BY score
 ),
 -- True and false positives when each score in turn is the threshold.
@@ -85,28 +165,41 @@ running_counts AS (
         SUM(negatives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS fp
     FROM score_counts
 ),
--- The same, with the totals that the counts end at.
+-- The totals that the counts end at. A join costs far less here than a second window.
+final_counts AS (
+    SELECT
+        MAX(tp) AS total_positives,
+        MAX(fp) AS total_negatives
+    FROM running_counts
+),
+-- The counts with their totals.
 cumulative AS (
     SELECT
         running_counts.*,
-        MAX(tp) OVER () AS total_positives,
-        MAX(fp) OVER () AS total_negatives
+        total_positives,
+        total_negatives
     FROM running_counts
+    LEFT JOIN final_counts ON 1 = 1
 ),
--- For the negatives at each score, the share of positives that outrank them; ties count half.
-placements AS (
+-- AUC is the chance that a positive outranks a negative; ties count half.
+portable_areas AS (
     SELECT
-        negatives,
-        (tp - positives / 2) / NULLIF(total_positives, 0) AS outranked
+        SUM(negatives * ((tp - positives / 2) / NULLIF(total_positives, 0))) / NULLIF(SUM(negatives), 0) AS roc_auc
     FROM cumulative
 ),
--- AUC is the chance that a positive outranks a negative.
+-- The area, whichever way was taken.
 areas AS (
     SELECT
-        SUM(negatives * outranked) / NULLIF(SUM(negatives), 0) AS roc_auc
-    FROM placements
+        -- The share by which one class outranks the other is 1 less the other's.
+        ABS((SELECT 1 - sorted_class FROM plan_choice) - SUM(outranked) / COUNT(*)) AS roc_auc
+    FROM looked_up
+    HAVING COUNT(*) > 0
+    UNION ALL
+    SELECT *
+    FROM portable_areas
+    WHERE NOT (SELECT looks_up FROM plan_choice)
 ),
--- The area, beside the rows that it rests on.
+-- Every group with its area, which is NULL where a class is missing.
 metric AS (
     SELECT
         n,

@@ -93,20 +93,13 @@ cumulative AS (
         MAX(fp) OVER () AS total_negatives
     FROM running_counts
 ),
--- For the negatives at each score, the share of positives that outrank them; ties count half.
-placements AS (
-    SELECT
-        negatives,
-        (tp - positives / 2) / NULLIF(total_positives, 0) AS outranked
-    FROM cumulative
-),
--- AUC is the chance that a positive outranks a negative.
+-- AUC is the chance that a positive outranks a negative; ties count half.
 areas AS (
     SELECT
-        SUM(negatives * outranked) / NULLIF(SUM(negatives), 0) AS roc_auc
-    FROM placements
+        SUM(negatives * ((tp - positives / 2) / NULLIF(total_positives, 0))) / NULLIF(SUM(negatives), 0) AS roc_auc
+    FROM cumulative
 ),
--- The area, beside the rows that it rests on.
+-- Every group with its area, which is NULL where a class is missing.
 metric AS (
     SELECT
         n,

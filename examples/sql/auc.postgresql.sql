@@ -19,6 +19,27 @@ typed_rows AS NOT MATERIALIZED (
         label,
         NULLIF(CAST(score AS DOUBLE PRECISION), CAST('NaN' AS DOUBLE PRECISION)) AS score
     FROM source_rows
+    OFFSET '0' -- keeps the planner from merging this step into the next
+),
+-- What the first rows suggest: are the scores few enough to count one by one?
+first_rows AS MATERIALIZED (
+    SELECT
+        COUNT(*) < 20000 OR COUNT(DISTINCT (score)) < COUNT(*) * 0.6 AS is_tied
+    FROM (
+        SELECT score
+        FROM typed_rows
+        WHERE score IS NOT NULL
+        LIMIT 20000
+    ) sampled
+),
+-- Each row with its band: the score itself if so, else one band for all.
+banded_rows AS NOT MATERIALIZED (
+    SELECT
+        *,
+        CASE
+            WHEN (SELECT is_tied FROM first_rows) THEN score
+        END AS band
+    FROM typed_rows
 ),
 -- One pass that counts the rows of each label, and in n those that can be used.
 label_counts AS (
@@ -28,14 +49,15 @@ label_counts AS (
             WHEN label = '1' THEN 1
             WHEN (label IN ('0', '1') OR CAST(label AS TEXT) <> 'NaN') THEN 0
         END AS is_positive,
+        band,
         CASE
             WHEN (label IN ('0', '1') OR CAST(label AS TEXT) <> 'NaN')
             THEN COUNT(score)
             ELSE 0
         END AS n,
         COUNT(*) AS row_count
-    FROM typed_rows
-    GROUP BY label
+    FROM banded_rows
+    GROUP BY label, band
 ),
 -- One row. Its fault is NULL if the input is sound.
 checks AS (
@@ -66,17 +88,30 @@ group_totals AS (
         CAST(SUM(row_count - n) AS BIGINT) AS n_excluded
     FROM label_counts
 ),
--- The look-up suits if its array stays small and the first rows are not mostly ties.
+-- The look-up suits where the scores are mostly distinct and the class that it sorts is small.
 plan_choice AS MATERIALIZED (
     SELECT
-        COALESCE(SUM(n) FILTER (WHERE is_positive = 1), 0) <= 10000000
-        AND (
-            SELECT COUNT(*) < 20000 OR COUNT(DISTINCT (score)) > COUNT(*) * 0.6
-            FROM (SELECT * FROM usable_rows LIMIT 20000) first_rows
-        ) AS looks_up
+        CASE WHEN SUM(n * is_positive) <= SUM(n * (1 - is_positive)) THEN 1 ELSE 0 END AS sorted_class,
+        NOT (SELECT is_tied FROM first_rows)
+            AND COALESCE(LEAST(SUM(n * is_positive), SUM(n * (1 - is_positive))), 0)
+                <= LEAST(10000000, SUM(n) * 0.5) AS looks_up
     FROM label_counts
 ),
--- Each positive twice: at its score and at the next float64 above, so that a tie passes just one.
+-- If it does not: the counts of tied scores from the first pass, or else all rows.
+other_rows AS (
+    SELECT
+        band AS score,
+        CASE WHEN is_positive = 1 THEN CAST(n AS DOUBLE PRECISION) ELSE 0 END AS positives,
+        CASE WHEN is_positive = 0 THEN CAST(n AS DOUBLE PRECISION) ELSE 0 END AS negatives
+    FROM label_counts
+    WHERE (SELECT is_tied FROM first_rows)
+        AND n > 0
+    UNION ALL
+    SELECT *
+    FROM usable_rows
+    WHERE (SELECT NOT looks_up AND NOT is_tied FROM plan_choice, first_rows)
+),
+-- Each row of the smaller class at its score and at the next float64, so that a tie passes just one.
 rungs AS (
     SELECT
         rung
@@ -93,7 +128,7 @@ rungs AS (
             ELSE score + ABS(score) * 1.1102230246251568e-16
         END
     ]) AS rung
-    WHERE positives > 0
+    WHERE SIGN(positives) = (SELECT sorted_class FROM plan_choice)
         AND (SELECT looks_up FROM plan_choice)
 ),
 -- Those rungs as one sorted array.
@@ -103,23 +138,15 @@ ladders AS MATERIALIZED (
         ARRAY_AGG(rung ORDER BY rung) AS rungs
     FROM rungs
 ),
--- All rows if the look-up does not suit, else none.
-other_rows AS (
-    SELECT *
-    FROM usable_rows
-    WHERE NOT (SELECT looks_up FROM plan_choice)
-),
--- For each negative, the share of positives that outrank it; ties count half.
+-- For each row of the larger class, the share of the smaller that outranks it; ties count half.
 looked_up AS (
     SELECT
-        negatives,
         1 - WIDTH_BUCKET(score, (SELECT rungs FROM ladders)) / (SELECT height FROM ladders) AS outranked
     FROM (
         SELECT *
         FROM usable_rows
-        WHERE negatives > 0 AND (SELECT looks_up FROM plan_choice)
+        WHERE SIGN(positives) <> (SELECT sorted_class FROM plan_choice) AND (SELECT looks_up FROM plan_choice)
     ) taken
-    OFFSET '0' -- keeps the planner from merging this step into the next
 ),
 -- One row for each distinct score, so that ties form one point.
 score_counts AS (
@@ -148,30 +175,25 @@ cumulative AS (
         MAX(fp) OVER () AS total_negatives
     FROM running_counts
 ),
--- For the negatives at each score, the share of positives that outrank them; ties count half.
-ranked AS (
+-- AUC is the chance that a positive outranks a negative; ties count half.
+portable_areas AS (
     SELECT
-        negatives,
-        (tp - positives / 2) / NULLIF(total_positives, 0) AS outranked
+        SUM(negatives * ((tp - positives / 2) / NULLIF(total_positives, 0))) / NULLIF(SUM(negatives), 0) AS roc_auc
     FROM cumulative
 ),
--- Whichever of the two ways was taken, summed up.
-placements AS (
-    SELECT
-        SUM(negatives) AS negatives,
-        SUM(negatives * outranked) / NULLIF(SUM(negatives), 0) AS outranked
-    FROM looked_up
-    UNION ALL
-    SELECT *
-    FROM ranked
-),
--- AUC is the chance that a positive outranks a negative.
+-- The area, whichever way was taken.
 areas AS (
     SELECT
-        SUM(negatives * outranked) / NULLIF(SUM(negatives), 0) AS roc_auc
-    FROM placements
+        -- The share by which one class outranks the other is 1 less the other's.
+        ABS((SELECT 1 - sorted_class FROM plan_choice) - SUM(outranked) / COUNT(*)) AS roc_auc
+    FROM looked_up
+    HAVING COUNT(*) > 0
+    UNION ALL
+    SELECT *
+    FROM portable_areas
+    WHERE NOT (SELECT looks_up FROM plan_choice)
 ),
--- The area, beside the rows that it rests on.
+-- Every group with its area, which is NULL where a class is missing.
 metric AS (
     SELECT
         n,

@@ -23,7 +23,8 @@ class Query:
         """Compute the metric in the database, which is only read.
 
         Args:
-            db: A URL, Engine or Connection. Left out, it is DuckDB for a file, else `SCORESQL_DB`.
+            db: A URL, Engine, Connection or SparkSession. Left out, it is DuckDB for a file,
+                else `SCORESQL_DB`.
             timeout: Seconds after which the statement is cancelled on the server.
             plan: "portable" forces the plain window SQL.
         """
@@ -33,7 +34,7 @@ class Query:
         return result
 
     def sql(self, dialect: str, *, plan: str = "auto") -> str:
-        """One SELECT for "postgresql", "oracle" or "duckdb", made without a connection."""
+        """One SELECT for "postgresql", "oracle", "duckdb" or "spark", made without a connection."""
         return render(self._request, dialect_named(dialect), plan)
 
     def explain(self, db: Database | None = None, *, plan: str = "auto") -> str:

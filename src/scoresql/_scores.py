@@ -67,9 +67,20 @@ class Scores:
             "roc_auc gini average_precision ks brier log_loss",
         )
 
-    def auc(self) -> Query:
-        """The exact area under the ROC curve for each group."""
-        return self._query("auc", "n n_excluded roc_auc")
+    def auc(self, *, bins: int | None = None) -> Query:
+        """The exact area under the ROC curve for each group.
+
+        Args:
+            bins: Count the scores in about this many bins instead of sorting them, and add bounds
+                between which the exact area is certain to lie.
+        """
+        columns = "n n_excluded roc_auc"
+        if bins is not None:
+            bins = check.whole("bins", bins, 1, 10 * check.MOST_BINS)
+            columns += " roc_auc_min roc_auc_max"
+            bits = max(2, bins.bit_length() - 5)
+            return self._query("auc", columns, template="auc_binned", bins=bins, bits=bits)
+        return self._query("auc", columns)
 
     def confusion(
         self, threshold: float | Iterable[float] | None = None, *, beta: float | None = None

@@ -60,6 +60,7 @@ def checks(dialect: Dialect) -> dict[str, tuple[Query, Answers]]:
         "auc": (scores().auc(), {"roc_auc": [11.5 / 16]}),
         "auc, lower is positive": (scores(higher_is_positive=False).auc(), {"roc_auc": [4.5 / 16]}),
         "auc, infinite scores": (scores(score="single").auc(), {"n": [8], "roc_auc": [11.5 / 16]}),
+        "auc, binned": (north.auc(bins=1000), {"roc_auc_min": [35 / 48], "roc_auc_max": [35 / 48]}),
         "confusion": (north.confusion(), {"tp": [3], "fp": [4], "f1": [6 / 11]}),
         "confusion, predicted": (scores(predicted="guess").confusion(), {"mcc": [1 / 2]}),
         "confusion, float32": (scores(score="single").confusion([0.7, 0.1]), {"tp": [2, 4]}),

@@ -1,8 +1,11 @@
 import math
 import sys
 
+import numpy as np
 import pytest
+from hypothesis import strategies as st
 
+from scoresql._text.render import TUNING
 from tests.support import expected
 from tests.support.cases import INF, Table, assert_rows, for_random, tables
 
@@ -29,3 +32,35 @@ def test_neighbouring_floats_are_not_ties(db):
     ]
     table = Table([1, 0, 0, 0] * len(middles), score)
     assert db.one(table.on(db).auc()) == pytest.approx(areas(table)[0], abs=1e-12)
+
+
+def test_the_binned_bounds_hold_the_exact_area(db):
+    @for_random(db, tables(), st.sampled_from([1, 7, 10_000]))
+    def check(table, bins):
+        for row, exact in zip(db.rows(table.on(db).auc(bins=bins)), areas(table), strict=True):
+            low, middle, high = row["roc_auc_min"], row["roc_auc"], row["roc_auc_max"]
+            if exact["roc_auc"] is None:
+                assert low is middle is high is None
+            else:
+                assert low - 1e-12 <= exact["roc_auc"] <= high + 1e-12
+                assert middle == pytest.approx((low + high) / 2)
+
+
+def test_the_binned_bounds_stay_close_beside_an_outlier(db):
+    score = [1e9, *(np.random.default_rng(0).random(999) ** 4 / 100).tolist()]
+    row = db.one(db.scores([1, 0] * 500, score).auc(bins=10_000))
+    assert row["roc_auc_max"] - row["roc_auc_min"] < 1e-3
+
+
+@pytest.mark.parametrize(("limit", "is_used"), [(10_000, True), (9_999, False)])
+def test_past_the_array_limit_the_portable_steps_take_over(pg, monkeypatch, limit, is_used):
+    monkeypatch.setattr(TUNING, "array_rows", limit)
+    table = Table([1, 0, 0, 0, 0] * 10_000, np.random.default_rng(0).random(50_000).tolist())
+    scores = table.on(pg)
+    for query in (scores.auc(), scores.summary()):
+        assert_rows(pg.rows(query), areas(table))
+        plan = "\n".join(
+            line for [line] in pg.execute(f"EXPLAIN ANALYZE {query.sql('postgresql')}")
+        )
+        [unnest] = [line for line in plan.splitlines() if "on unnest" in line]
+        assert ("never executed" not in unnest) == is_used

@@ -35,7 +35,6 @@ def assert_thinned(rows, whole, points):
     assert_rows(rows, [whole[place] for place in picked])
     assert picked == sorted(set(picked))
     assert len(rows) <= points
-    assert len(whole) > points or len(rows) == len(whole)
     assert picked[:1] + picked[-1:] == ([0, len(whole) - 1] if whole else [])
     for before, after in pairwise(picked):
         for count in ("tp", "fp"):
@@ -68,3 +67,9 @@ def test_points_stay_close_on_awkward_scores(db, curve, shape):
     [sample] = table.samples()
     rows = db.rows(getattr(table.on(db), curve.__name__)(100))
     assert_thinned(rows, list(curve(sample, 1)), 100)
+
+
+@pytest.mark.parametrize("curve", ["roc", "pr"])
+def test_a_short_curve_comes_whole(pg, curve):
+    scores = pg.scores([1, 0, 0] * 300, [0.5 + i / 1e6 for i in range(900)])
+    assert pg.rows(getattr(scores, curve)()) == pg.rows(getattr(scores, curve)(None))

@@ -28,14 +28,20 @@ def summary(scores: "Scores", /) -> "Query":
 
 
 @metric
-def auc(scores: "Scores", /) -> "Query":
+def auc(
+    scores: "Scores",
+    /,
+    bins: Annotated[
+        int | None, option("Bin the scores instead of sorting them; adds bounds.", metavar="N")
+    ] = None,
+) -> "Query":
     """The area under the ROC curve.
 
     \b
     Example:
       scoresql auc ml.scores --label churned --score p --db postgresql://user@host/db
     """
-    return scores.auc()
+    return scores.auc(bins=bins)
 
 
 @metric

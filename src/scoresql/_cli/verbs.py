@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from scoresql._query import Query
     from scoresql._result import Result
 
-Dialect = Literal["postgresql", "oracle", "duckdb"]
+Dialect = Literal["postgresql", "oracle", "duckdb", "spark"]
 Format = Annotated[Literal["table", "csv", "json"], option("How to print the result.")]
 Plan = Annotated[Literal["auto", "portable"], option("portable forces the plain window SQL.")]
 Parallel = Annotated[int | None, option("On Oracle, hint at this degree.", metavar="N")]

@@ -67,6 +67,8 @@ class AlchemySession(Session):
                 self._send("SET LOCAL transaction_read_only = on")
                 # Below 1, floats are sent rounded, and a threshold would not find its own score.
                 self._send("SET LOCAL extra_float_digits = 3")
+                # Compiling a statement of many steps takes longer than it saves.
+                self._send("SET LOCAL jit = off")
             yield
         finally:
             if ours is not None:

@@ -4,16 +4,19 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy
 from sqlalchemy import URL, Connection, Engine
 
 from scoresql._arguments import number
+from scoresql._engines import spark
 from scoresql._engines.alchemy import AlchemySession, cause
 from scoresql._engines.session import Session
 from scoresql._errors import ScoreSqlError
 
-Database = str | URL | Engine | Connection
+# Any stands for a SparkSession, whose library may not be installed.
+Database = str | URL | Engine | Connection | Any
 
 _DRIVERS = {
     "postgres": "postgresql+psycopg",
@@ -28,11 +31,16 @@ def connect(db: Database | None, timeout: float | None, *, for_file: bool) -> It
     timeout = None if timeout is None else number("timeout", timeout, 1e-3, 1e6)
     if db is None:
         db = "duckdb:///:memory:" if for_file else os.environ.get("SCORESQL_DB")
-    if not db:
+    if db is None or (isinstance(db, str) and not db):
         raise ScoreSqlError(
             f"No database is named. Pass a URL like {_EXAMPLE}, or set SCORESQL_DB."
         )
     with ExitStack() as stack:
+        if isinstance(db, str) and db.startswith("sc://"):
+            db = stack.enter_context(spark.remote(db))
+        if spark.is_spark(db):
+            yield spark.SparkSession(db, timeout)
+            return
         if isinstance(db, str | URL):
             db = _engine(_parsed(db))
             stack.callback(db.dispose)
@@ -40,7 +48,7 @@ def connect(db: Database | None, timeout: float | None, *, for_file: bool) -> It
             db = stack.enter_context(_opened(db))
         if not isinstance(db, Connection):
             raise ScoreSqlError(
-                f"`db` must be a URL, an Engine or a Connection, not a {type(db).__name__}."
+                f"`db` must be a URL, Engine, Connection or SparkSession, not {type(db).__name__}."
             )
         if db.closed or db.invalidated:
             raise ScoreSqlError(
@@ -76,7 +84,7 @@ def _engine(url: URL) -> Engine:
     except (sqlalchemy.exc.SQLAlchemyError, ImportError, ValueError) as error:
         raise ScoreSqlError(
             f"{url.drivername}:// cannot be used: {_hidden(cause(error), url)}. "
-            "The URL should begin with postgresql://, oracle:// or duckdb://."
+            "The URL should begin with postgresql://, oracle://, duckdb:// or sc://."
         ) from None
 
 

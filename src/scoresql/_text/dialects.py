@@ -12,6 +12,7 @@ from uuid import UUID
 import sqlalchemy
 from sqlalchemy.dialects.oracle.base import OracleDialect
 from sqlalchemy.dialects.postgresql.base import PGDialect
+from sqlalchemy.engine.default import DefaultDialect
 
 from scoresql._errors import ScoreSqlError
 
@@ -185,7 +186,40 @@ class Oracle(Dialect):
         return super().text(value)
 
 
-DIALECTS: dict[str, Dialect] = {d.name: d for d in (PostgreSQL(), Oracle(), DuckDB())}
+class Spark(Dialect):
+    name = "spark"
+    title = "Spark"
+    alchemy_class = DefaultDialect
+    more_reserved = "anti except filter lateral minus qualify semi window"
+    more_quoting = r"""[rR]'[^']*'|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`"""
+
+    @cached_property
+    def alchemy(self) -> sqlalchemy.Dialect:
+        dialect = super().alchemy
+        preparer = dialect.identifier_preparer
+        preparer.initial_quote = preparer.final_quote = preparer.escape_quote = "`"
+        preparer.escape_to_quote = "``"
+        # A $ needs quotes here.
+        preparer.legal_characters = re.compile(r"^\w+$", re.ASCII)
+        return dialect
+
+    def identifier(self, name: str) -> str:
+        if "${" in name:
+            raise ScoreSqlError(f"Spark would take the name {name!r} for a variable. Rename it.")
+        return super().identifier(name)
+
+    def timestamp(self, value: dt.datetime) -> str:
+        return f"TIMESTAMP '{value.isoformat(' ')}'"
+
+    def number(self, value: float | None) -> str:
+        return super().number(value).replace(" PRECISION", "")
+
+    def text(self, value: str) -> str:
+        """Spark reads backslash escapes, and replaces ${...} even inside quotes."""
+        return "'" + re.sub(r"[\x00-\x1f'\\$;]", lambda c: rf"\u{ord(c[0]):04x}", value) + "'"
+
+
+DIALECTS: dict[str, Dialect] = {d.name: d for d in (PostgreSQL(), Oracle(), DuckDB(), Spark())}
 
 
 def wrapped(items: list[str], separator: str = ",") -> str:

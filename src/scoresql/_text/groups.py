@@ -13,6 +13,9 @@ class Groups:
     def plus(self, *names: str) -> "Groups":
         return Groups([*self.names, *names])
 
+    def of(self, step: str) -> "Groups":
+        return Groups([f"{step}.{name}" for name in self.names])
+
     def select(self, step: str = "") -> str:
         prefix = f"{step}." if step else ""
         return "\n        ".join(f"{prefix}{name}," for name in self.names)

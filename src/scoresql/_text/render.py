@@ -23,7 +23,13 @@ class Tuning:
 
     # 16 bytes each, in every worker: far from the 1 GB that PostgreSQL allows an array.
     array_rows: int = 10_000_000
+    # The largest share of the rows that is worth sorting: for AUC, and for runs of negatives.
+    most_sorted_for_area: float = 0.5
+    most_sorted_for_runs: float = 0.25
     sample_rows: int = 20_000
+    # Significant bits that the scores of one band share: in the first pass, and on Spark.
+    band_bits: int = 9
+    partition_bits: int = 14
 
 
 TUNING = Tuning()
@@ -60,6 +66,8 @@ def render(
         "guarded": request.template != "labels",
         "parallel": request.parallel,
         "wants": [],
+        "measures": ["positives", "negatives"],
+        "banding": None,
         "tuning": TUNING,
         **request.options,
     }

@@ -1,0 +1,1 @@
+"""Times scoresql beside its alternatives. Run: python -m benchmarks --help"""

@@ -1,0 +1,35 @@
+import argparse
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from benchmarks import suites
+from tests.support.postgresql import cluster
+
+SUITES = ["postgresql", "duckdb", "shapes", "scaling", "spark"]
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Prints Markdown tables.")
+parser.add_argument("suites", nargs="*", default=SUITES[:1], help=f"any of: {' '.join(SUITES)}")
+parser.add_argument("--rows", type=int, default=10_000_000)
+parser.add_argument("--repeat", type=int, default=3)
+parser.add_argument("--db", help="a scratch PostgreSQL database, where tables are made and kept")
+given = parser.parse_args()
+if unknown := set(given.suites) - set(SUITES):
+    parser.error(f"no such suite: {unknown.pop()}")
+
+with ExitStack() as stack:
+    folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    duck = sa.create_engine(f"duckdb:///{folder / 'scores.duckdb'}")
+    if set(given.suites) - {"duckdb", "spark"}:
+        url = sa.make_url(given.db or stack.enter_context(cluster("shared_buffers=2GB")))
+        server = sa.create_engine(url.set(drivername="postgresql+psycopg"))
+    size = given.rows, given.repeat
+    for name in given.suites:
+        if name == "spark":
+            suites.spark(duck, *size, folder)
+        if name in ("postgresql", "shapes", "scaling"):
+            getattr(suites, name)(server, *size)
+        if name in ("duckdb", "shapes", "scaling"):
+            getattr(suites, name)(duck, *size)

@@ -1,0 +1,67 @@
+"""Sessions on Spark, classic or Connect."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+from uuid import uuid4
+
+from scoresql._engines.session import Rows, Session, StatementError
+from scoresql._errors import ScoreSqlError
+from scoresql._text.dialects import DIALECTS
+
+
+def is_spark(db: object) -> bool:
+    return any(kind.__name__ == "SparkSession" for kind in type(db).__mro__)
+
+
+@contextmanager
+def remote(url: str) -> Iterator[Any]:
+    """A SparkSession of our own on a Spark Connect server."""
+    try:
+        from pyspark.sql.connect.session import SparkSession
+    except ImportError:
+        raise ScoreSqlError("Spark needs the extra `spark`: pip install '.[spark]'") from None
+    try:
+        spark = SparkSession.builder.remote(url).create()
+    except Exception as error:
+        # Only its kind, because its text may quote the URL with a token.
+        raise ScoreSqlError(
+            f"Cannot connect to Spark ({type(error).__name__}). The URL should be sc://host:port."
+        ) from None
+    try:
+        yield spark
+    finally:
+        spark.stop()
+
+
+class SparkSession(Session):
+    def __init__(self, spark: Any, timeout: float | None) -> None:
+        super().__init__(DIALECTS["spark"], timeout)
+        self._spark = spark
+        self._tag = f"scoresql-{uuid4().hex}"
+
+    def version(self) -> str:
+        return str(self._spark.version)
+
+    def _execute(self, statements: Sequence[str]) -> Rows:
+        # A tag belongs to its thread, which ends with the statement.
+        self._spark.addTag(self._tag)
+        try:
+            for sql in statements:
+                frame = self._spark.sql(sql)
+                rows = [tuple(row) for row in frame.collect()]
+        except Exception as error:
+            reason = re.split(r"\s*SQLSTATE|\n", str(error).strip())[0]
+            raise StatementError(f"Spark refused the query: {reason[:600]}") from None
+        finally:
+            self._spark.removeTag(self._tag)
+        return Rows(frame.columns, [_other_type(name) for _, name in frame.dtypes], rows)
+
+    def _cancel(self) -> None:
+        self._spark.interruptTag(self._tag)
+
+
+def _other_type(name: str) -> str | None:
+    is_number = re.fullmatch(r"(tiny|small|big)?int|float|double|decimal.*", name)
+    return None if is_number else name.replace("string", "text")
