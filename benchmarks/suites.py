@@ -34,7 +34,9 @@ def load(engine: sa.Engine, shape: Shape, rows: int) -> None:
         execute(engine, f"DROP TABLE {shape.name}")
     execute(engine, shape.create(rows))
     if engine.dialect.name == "postgresql":
-        execute(engine.execution_options(isolation_level="AUTOCOMMIT"), f"VACUUM ANALYZE {shape.name}")
+        execute(
+            engine.execution_options(isolation_level="AUTOCOMMIT"), f"VACUUM ANALYZE {shape.name}"
+        )
 
 
 def runs(db: Any, queries: dict[str, Query]) -> timing.Calls:
@@ -129,7 +131,9 @@ def spark(engine: sa.Engine, rows: int, repeat: int, folder: Path) -> None:
         exact = BinaryClassificationEvaluator(rawPredictionCol="score", numBins=0)
         calls = {
             "MLlib, exact": partial(exact.evaluate, frame),
-            "the baseline": lambda: local.sql(DISTINCT.baseline().replace("FLOAT8", "DOUBLE")).collect(),
+            "the baseline": lambda: local.sql(
+                DISTINCT.baseline().replace("FLOAT8", "DOUBLE")
+            ).collect(),
             **runs(local, usual(DISTINCT, "auc")),
         }
         timing.compare("Spark, local[2], Parquet", calls, repeat)

@@ -26,7 +26,12 @@ def head(title: str, *columns: str) -> None:
 
 
 def row(*cells: object) -> None:
-    print("|", " | ".join(f"{c:.2f}" if isinstance(c, float) else str(c) for c in cells), "|", flush=True)
+    print(
+        "|",
+        " | ".join(f"{c:.2f}" if isinstance(c, float) else str(c) for c in cells),
+        "|",
+        flush=True,
+    )
 
 
 def compare(title: str, calls: Calls, repeat: int) -> None:

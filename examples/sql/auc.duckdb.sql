@@ -199,7 +199,7 @@ areas AS (
     FROM portable_areas
     WHERE NOT (SELECT looks_up FROM plan_choice)
 ),
--- Every group with its area, which is NULL where a class is missing.
+-- Every group with its values, which are NULL where undefined.
 metric AS (
     SELECT
         n,

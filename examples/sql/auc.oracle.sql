@@ -99,7 +99,7 @@ areas AS (
         SUM(negatives * ((tp - positives / 2) / NULLIF(total_positives, 0))) / NULLIF(SUM(negatives), 0) AS roc_auc
     FROM cumulative
 ),
--- Every group with its area, which is NULL where a class is missing.
+-- Every group with its values, which are NULL where undefined.
 metric AS (
     SELECT
         n,

@@ -66,24 +66,25 @@ group_totals AS (
         CAST(SUM(row_count - n) AS BIGINT) AS n_excluded
     FROM label_counts
 ),
--- One row for each distinct score, so that ties form one point.
-score_counts AS (
-    SELECT
-        score,
-        SUM(positives) AS positives,
-        SUM(negatives) AS negatives
-    FROM usable_rows
-    GROUP BY score
-),
--- Each score with its band: the score rounded to 14 bits.
-banded_counts AS (
+-- Each row with its band: the score rounded to 14 bits.
+banded_rows AS (
     SELECT
         *,
         CASE
             WHEN ABS(score) >= CAST('9.7453140114e+288' AS DOUBLE) THEN score
             ELSE score * 549755813889 - (score * 549755813889 - score)
         END AS band
-    FROM score_counts
+    FROM usable_rows
+),
+-- One row for each distinct score. This is the one large shuffle: the window keeps its partitions.
+score_counts AS (
+    SELECT
+        band,
+        score,
+        SUM(positives) AS positives,
+        SUM(negatives) AS negatives
+    FROM (SELECT * FROM banded_rows DISTRIBUTE BY band) distributed
+    GROUP BY band, score
 ),
 -- The counts before each band, and at its end.
 band_ends AS (
@@ -98,7 +99,7 @@ band_ends AS (
         ) AS fp_before,
         SUM(SUM(negatives)) OVER (ORDER BY band DESC ROWS UNBOUNDED PRECEDING) AS fp_after,
         MIN(score) AS band_low
-    FROM banded_counts
+    FROM banded_rows
     GROUP BY band
 ),
 -- The same, with the totals that the counts end at.
@@ -109,27 +110,31 @@ band_offsets AS (
         MAX(fp_after) OVER () AS total_negatives
     FROM band_ends
 ),
+-- The counts inside each band.
+running_counts AS (
+    SELECT
+        *,
+        SUM(positives) OVER (PARTITION BY band ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS tp_inside,
+        SUM(negatives) OVER (PARTITION BY band ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS fp_inside
+    FROM score_counts
+),
 -- True and false positives when each score in turn is the threshold.
 cumulative AS (
-    SELECT
-        banded_counts.*,
+    SELECT /*+ BROADCAST(band_offsets) */
+        running_counts.*,
         CASE
             WHEN score = band_low THEN tp_after
-            ELSE LEAST(tp_after, COALESCE(tp_before, 0) + SUM(positives) OVER (
-                PARTITION BY banded_counts.band ORDER BY score DESC ROWS UNBOUNDED PRECEDING
-            ))
+            ELSE LEAST(tp_after, COALESCE(tp_before, 0) + tp_inside)
         END AS tp,
         CASE
             WHEN score = band_low THEN fp_after
-            ELSE LEAST(fp_after, COALESCE(fp_before, 0) + SUM(negatives) OVER (
-                PARTITION BY banded_counts.band ORDER BY score DESC ROWS UNBOUNDED PRECEDING
-            ))
+            ELSE LEAST(fp_after, COALESCE(fp_before, 0) + fp_inside)
         END AS fp,
         total_positives,
         total_negatives
-    FROM banded_counts
+    FROM running_counts
     LEFT JOIN band_offsets
-        ON band_offsets.band IS NOT DISTINCT FROM banded_counts.band
+        ON band_offsets.band IS NOT DISTINCT FROM running_counts.band
 ),
 -- AUC is the chance that a positive outranks a negative; ties count half.
 areas AS (
@@ -137,7 +142,7 @@ areas AS (
         SUM(negatives * ((tp - positives / 2) / NULLIF(total_positives, 0))) / NULLIF(SUM(negatives), 0) AS roc_auc
     FROM cumulative
 ),
--- Every group with its area, which is NULL where a class is missing.
+-- Every group with its values, which are NULL where undefined.
 metric AS (
     SELECT
         n,

@@ -8,11 +8,21 @@ from scoresql._fragments import Sql
 from scoresql._version import __version__
 
 if TYPE_CHECKING:
+    from scoresql._classes import Classes
     from scoresql._query import Query
     from scoresql._result import Result
     from scoresql._scores import Scores
 
-__all__ = ["Query", "Result", "ScoreSqlError", "ScoreSqlWarning", "Scores", "Sql", "__version__"]
+__all__ = [
+    "Classes",
+    "Query",
+    "Result",
+    "ScoreSqlError",
+    "ScoreSqlWarning",
+    "Scores",
+    "Sql",
+    "__version__",
+]
 
 if not TYPE_CHECKING:
 

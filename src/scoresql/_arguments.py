@@ -8,6 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
 from pathlib import Path
+from statistics import NormalDist
 from typing import Any
 
 from scoresql._errors import ScoreSqlError, suggestion
@@ -17,12 +18,12 @@ from scoresql._request import Cases, Column, Source
 MOST_BINS = 100_000
 
 
-def cases(source: Any, columns: Mapping[str, Any], by: Any, where: Any) -> Cases:
+def cases(table: Any, columns: Mapping[str, Any], by: Any, where: Any) -> Cases:
     named = {role: column(role, given) for role, given in columns.items() if given is not None}
-    return Cases(_source(source), named, _groups(by), _where(where))
+    return Cases(source(table), named, _groups(by), _where(where))
 
 
-def _source(source: Any) -> Source:
+def source(source: Any) -> Source:
     if isinstance(source, os.PathLike):
         return Path(source).expanduser()
     if not isinstance(source, Source):
@@ -138,3 +139,41 @@ def limits(given: Any, bins: int) -> dict[str, float]:
     if max(abs(low), abs(high), Fraction(1)) * scale * bins > 2**51:
         scale = 1
     return {"low": float(low * scale), "high": float(high * scale), "scale": float(scale)}
+
+
+def keys(on: Any) -> dict[str, str]:
+    """The scores' key columns, each with its name in the table of labels."""
+    pairs = list(on.items()) if isinstance(on, Mapping) else [(key, key) for key in several(on)]
+    if not pairs or not all(isinstance(name, str) and name for pair in pairs for name in pair):
+        raise ScoreSqlError(
+            f"`on` must be a column name, or a list or mapping of such, not {on!r}."
+        )
+    return dict(pairs)
+
+
+def normal_quantile(ci: Any) -> float:
+    """How many standard errors an interval of this coverage reaches to each side."""
+    return NormalDist().inv_cdf(0.5 + number("ci", ci, 1e-9, 1 - 1e-9) / 2)
+
+
+_GOALS: dict[str, list[tuple[str, ...]]] = {
+    "f1": [()],
+    "youden": [()],
+    "cost": [("fp_cost", "fn_cost")],
+    "prevalence": [()],
+    "recall": [("min_precision",), ("max_fpr",), ("min_precision", "max_fpr")],
+    "precision": [("min_recall",)],
+    "top": [("k",)],
+}
+
+
+def goal_options(goal: Any, **options: Any) -> dict[str, float | None]:
+    given = tuple(name for name, value in options.items() if value is not None)
+    if given not in (allowed := _GOALS[choice("goal", goal, _GOALS)]):
+        takes = " or ".join(" and ".join(f"`{name}`" for name in names) for names in allowed[:2])
+        raise ScoreSqlError(
+            f"The goal {goal!r} takes {takes or 'no options'}, "
+            f"but was given {', '.join(given) or 'none'}."
+        )
+    most = {"fp_cost": 1e100, "fn_cost": 1e100, "k": 1e100}
+    return options | {name: number(name, options[name], 0, most.get(name, 1)) for name in given}

@@ -1,29 +1,26 @@
 """Says what is wrong with the input, and how to put it right."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from scoresql._engines.session import Session, StatementError
 from scoresql._errors import ScoreSqlError, suggestion
 from scoresql._fragments import Sql
-from scoresql._request import Cases, Request, label_listing
-from scoresql._text.render import render
+from scoresql._request import LABEL_ROLES, Cases, Request, Source, is_csv, label_listing
+from scoresql._text.render import probe, render
+from scoresql._text.sources import column_place
 
 
-def check_file(path: Path) -> None:
-    if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
-        raise ScoreSqlError(f"{path} is a workbook. Save the sheet as CSV (UTF-8).")
-    if not path.is_file():
-        raise ScoreSqlError(f"The file {path} does not exist. Check the path.")
-
-
-def check_types(request: Request, session: Session) -> None:
+def check_types(cases: Cases, session: Session) -> None:
     """Refuse text and the like where a number is needed, which an engine might convert unasked."""
-    probe = session.fetch(render(request, session.dialect, selects="types"))
-    roles = request.cases.columns
-    for role, other in zip(roles, probe.other_types[-len(roles) :], strict=True):
-        if other and role in request.cases.numbers:
+    if cases.is_csv:
+        return
+    types = session.fetch(probe(cases, session.dialect, "types")).types[len(cases.by) :]
+    for role, kind in zip(cases.columns, types, strict=True):
+        if role not in LABEL_ROLES and kind not in ("integer", "number"):
             raise ScoreSqlError(
-                f"The {role} column {_named(request.cases, role)} is of type {other}. "
+                f"The {role} column {_named(cases, role)} is of type {kind}. "
                 'Name a numeric column, or convert it with Sql("CAST(... AS ...)").'
             )
 
@@ -31,97 +28,127 @@ def check_types(request: Request, session: Session) -> None:
 def failed_check(fault: str, request: Request, session: Session) -> ScoreSqlError:
     """The error for a fault that the step `checks` reported."""
     cases = request.cases
-    if fault == "bad weight":
-        return ScoreSqlError(
-            f"The weight column {_named(cases, 'weight')} holds a negative or infinite value "
-            "(or one over 1e290). Correct those rows, or leave them out with `where`."
-        )
-    if fault == "not probabilities":
-        fix = "Pass a `threshold`." if request.name == "confusion" else "Convert them first."
-        return ScoreSqlError(
-            f"{request.name} needs probabilities here, but not all scores lie in [0, 1]. {fix}"
-        )
-    if fault == "no usable rows":
-        seen = _values_seen("label", request, session) if cases.labels else []
-        if cases.labels and not seen and cases.where is not None:
-            return ScoreSqlError("There are no usable rows: `where` matches none with a label.")
-        return ScoreSqlError(
-            f"There are no usable rows: none has a usable {' and '.join(cases.columns)}. "
-            + (f"The labels are {_listed(seen)}. " if seen else "")
-            + "Check the source, `where` and the columns named."
-        )
-    return _label_error(fault.removeprefix("unexpected "), request, session)
+    match fault:
+        case "bad weight":
+            weights = [_named(c, "weight") for c in request.all_cases if "weight" in c.columns]
+            message = (
+                f"The {'weight column ' + weights[0] if weights else 'table of counts'} holds a "
+                "negative or infinite value (or one over 1e290). "
+                "Correct those rows, or leave them out with `where`."
+            )
+        case "extreme weights":
+            message = "The weights are too large or small to be squared. Scale them nearer to 1."
+        case "not probabilities":
+            fix = "Pass a `threshold`." if request.name == "confusion" else "Convert them first."
+            message = f"{request.name} needs probabilities, but not all scores lie in [0, 1]. {fix}"
+        case "repeated keys":
+            message = (
+                "The table of labels has duplicate keys, which would multiply rows. "
+                "Keep one row for each key, or name more key columns in `on`."
+            )
+        case "empty baseline":
+            message = "The baseline has no usable rows. Check its source, score and `where`."
+        case "no usable rows":
+            message = _nothing_usable(cases, session)
+        case "unknown label" | "unknown predicted":
+            message = (
+                f"{_holding(cases, [fault.split()[1]], session)} `probabilities` has only "
+                f"{_listed(list(map(str, cases.classes)))}: name a column for every class."
+            )
+        case _:
+            roles = ["label"] if fault == "unexpected label" else cases.labels
+            message = f"{_holding(cases, roles, session)} {_label_fix(cases)}"
+    return ScoreSqlError(message)
 
 
 def refused(error: StatementError, request: Request, session: Session) -> ScoreSqlError:
     """A plainer error for a statement that the engine refused, if the cause can be found."""
-    cases = request.cases
-    try:
-        present = session.fetch(render(request, session.dialect, selects="columns")).names
-    except StatementError as unreadable:
-        return _source_error(cases, str(unreadable if "abort" not in str(unreadable) else error))
-    filtered = [] if cases.where is None or isinstance(cases.where, Sql) else list(cases.where)
-    for name in [*cases.columns.values(), *cases.by.values(), *filtered]:
-        if isinstance(name, str) and not _is_among(name, present, session):
-            return ScoreSqlError(f"The source has no column {name!r}. {suggestion(name, present)}")
+    reason = str(error)
+    for cases in request.all_cases:
+        if message := _missing_name(cases, session, reason):
+            return ScoreSqlError(message)
     # A label that the column's type cannot hold is quoted in the engine's message.
-    wanted = [1, 0] if cases.positive is None else [cases.positive, *cases.negatives]
-    literals = [session.dialect.label(value).strip("'") for value in wanted]
-    if "ORA-01722" in str(error) or any(
-        f"{quote}{text}{quote}" in str(error) for text in literals for quote in "'\""
-    ):
+    cases = request.cases
+    wanted = cases.classes or ([1, 0] if cases.positive is None else [cases.positive])
+    literals = [session.dialect.label(value).strip("'") for value in (*wanted, *cases.negatives)]
+    is_quoted = any(f"{quote}{text}{quote}" in reason for text in literals for quote in "'\"")
+    if cases.labels and (is_quoted or "ORA-01722" in reason):
+        with suppress(StatementError):
+            is_named = cases.positive is not None or cases.classes
+            fix = "The labels named must be of that type." if is_named else _label_fix(cases)
+            return ScoreSqlError(f"{_holding(cases, cases.labels, session)} {fix}")
+    if "out of range" in reason and "weight" in cases.columns:
+        return ScoreSqlError(f"{reason}. The weights span too wide a range: set the tiniest to 0.")
+    return ScoreSqlError(reason.split("Invalid Input Error: ")[-1])
+
+
+def _missing_name(cases: Cases, session: Session, reason: str) -> str | None:
+    """What to say if a source cannot be read, or lacks a column."""
+    filtered = [] if cases.where is None or isinstance(cases.where, Sql) else list(cases.where)
+    named = [*cases.columns.items(), *(("", name) for name in (*cases.by.values(), *filtered))]
+    places = [column_place(cases, name, role) for role, name in named if isinstance(name, str)]
+    for ours, theirs in cases.label_table.on.items() if cases.label_table else ():
+        places += [("", ours), ("labels", theirs)]
+    for table, source in zip(("", "labels"), cases.sources, strict=False):
+        alone = replace(cases, source=source, label_table=None)
         try:
-            return _label_error(cases.labels[-1], request, session, is_mistyped=True)
-        except (StatementError, IndexError):
-            pass
-    if "out of range" in str(error) and "weight" in cases.columns:
-        return ScoreSqlError(f"{error}. The weights span too wide a range: set the tiniest to 0.")
-    return ScoreSqlError(str(error).split("Invalid Input Error: ")[-1])
+            present = session.fetch(probe(alone, session.dialect, "columns")).names
+        except StatementError as unreadable:
+            # After an error, DuckDB may refuse everything until the transaction ends.
+            return _unreadable(source, reason if "abort" in str(unreadable) else str(unreadable))
+        for name in (name for place, name in places if place == table):
+            if not session.dialect.has_name(present, name):
+                fix = suggestion(name, present)
+                if cases.kind == "counts" and "score_bits" in cases.columns:
+                    fix += " For a table of bare counts, name `positives` and `negatives`."
+                return (
+                    f"The {'table of labels' if table else 'source'} has no column {name!r}. {fix}"
+                )
+    return None
 
 
-def _is_among(name: str, present: list[str], session: Session) -> bool:
-    if session.dialect.name == "postgresql":
-        return name in present
-    # SQLAlchemy reports Oracle's upper-case names in lower case; the other engines ignore case.
-    if session.dialect.name == "oracle":
-        return name in present or (name.isupper() and name.lower() in present)
-    return name.lower() in map(str.lower, present)
-
-
-def _source_error(cases: Cases, reason: str) -> ScoreSqlError:
-    if cases.is_csv:
+def _unreadable(source: Source, reason: str) -> str:
+    if is_csv(source):
         fix = "Save it as UTF-8 CSV, with a header and the same number of fields in each row."
-    elif isinstance(cases.source, str):
+    elif isinstance(source, str):
         fix = "Check the name, its schema and letter case, and your right to read it."
     else:
         fix = "Check that it can be read by itself."
-    name = f" {str(cases.source)!r}" if isinstance(cases.source, str | Path) else ""
-    return ScoreSqlError(f"The source{name} cannot be read. {reason.rstrip('.')}. {fix}")
+    name = f" {str(source)!r}" if isinstance(source, str | Path) else ""
+    return f"The source{name} cannot be read. {reason.rstrip('.')}. {fix}"
 
 
-def _label_error(
-    role: str, request: Request, session: Session, *, is_mistyped: bool = False
-) -> ScoreSqlError:
-    cases = request.cases
-    roles = cases.labels if is_mistyped or role == "predicted" else [role]
-    holds = " ".join(
-        f"The {each} column {_named(cases, each)} holds "
-        f"{_listed(_values_seen(each, request, session))}."
-        for each in roles
+def _nothing_usable(cases: Cases, session: Session) -> str:
+    seen = _values_seen(cases, "label", session) if cases.labels else []
+    if cases.labels and not seen and cases.where is not None:
+        return "There are no usable rows: `where` matches none with a label."
+    needed = " and ".join(cases.labels + cases.numbers)
+    return (
+        f"There are no usable rows: none has a usable {needed}. "
+        + (f"The labels are {_listed(seen)}. " if seen else "")
+        + "Check the source, `where` and the columns named."
     )
+
+
+def _label_fix(cases: Cases) -> str:
     if cases.positive is None:
-        fix = "Only 0/1, -1/1 and booleans are taken as they are: name the positive label with "
-        return ScoreSqlError(f"{holds} {fix}`positive`.")
-    if is_mistyped:
-        return ScoreSqlError(f"{holds} `positive` and `negative` must be values of that type.")
-    return ScoreSqlError(
-        f"{holds} That is more than one value besides the positive {cases.positive!r}: check "
+        return "Only 0/1, -1/1 and booleans are taken as they are: name one with `positive`."
+    return (
+        f"That is more than one value besides the positive {cases.positive!r}: check "
         "`positive`, or name the negative label or labels with `negative`."
     )
 
 
-def _values_seen(role: str, request: Request, session: Session) -> list[str]:
-    listing = label_listing(request.cases)
+def _holding(cases: Cases, roles: list[str], session: Session) -> str:
+    return " ".join(
+        f"The {role} column {_named(cases, role)} holds "
+        f"{_listed(_values_seen(cases, role, session))}."
+        for role in roles
+    )
+
+
+def _values_seen(cases: Cases, role: str, session: Session) -> list[str]:
+    listing = label_listing(cases)
     rows = session.fetch(render(listing, session.dialect)).rows
     return sorted({row[listing.columns.index(role)] for row in rows} - {None})
 
@@ -131,5 +158,5 @@ def _listed(values: list[str]) -> str:
 
 
 def _named(cases: Cases, role: str) -> str:
-    column = cases.columns[role]
+    column = cases.columns.get(role, role)
     return repr(column.text if isinstance(column, Sql) else column)

@@ -12,7 +12,18 @@ from typing import Any
 Rows = Sequence[Sequence[Any]]
 
 # Columns that are shown without decimals where all their values are whole.
-_AMOUNTS = {"tp", "fp", "fn", "tn", "positives", "negatives", "total", "support", "threshold"}
+_AMOUNTS = {
+    "tp",
+    "fp",
+    "fn",
+    "tn",
+    "positives",
+    "negatives",
+    "total",
+    "support",
+    "threshold",
+    "cost",
+}
 
 
 def as_table(
@@ -106,3 +117,9 @@ def _aligned(lines: Sequence[Sequence[str]], is_text: Sequence[bool]) -> list[st
         ).rstrip()
         for line in lines
     ]
+
+
+def group_name(row: dict[str, Any], keys: Sequence[str]) -> str:
+    """Such as: region=north, month=NULL"""
+    values = ("NULL" if row[key] is None else _printable(str(row[key])) for key in keys)
+    return ", ".join(f"{key}={value}" for key, value in zip(keys, values, strict=True))

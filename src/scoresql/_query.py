@@ -1,11 +1,11 @@
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from scoresql import _faults, _runner
+from scoresql import _runner, _warnings
 from scoresql._arguments import whole
 from scoresql._engines.connect import Database, connect
 from scoresql._engines.session import Session
+from scoresql._files import check_file
 from scoresql._request import Request
 from scoresql._result import Result
 from scoresql._text.render import dialect_named, render
@@ -18,7 +18,12 @@ class Query:
     _request: Request
 
     def run(
-        self, db: Database | None = None, *, timeout: float | None = None, plan: str = "auto"
+        self,
+        db: Database | None = None,
+        *,
+        timeout: float | None = None,
+        plan: str = "auto",
+        max_rows: int = _runner.MAX_ROWS,
     ) -> Result:
         """Compute the metric in the database, which is only read.
 
@@ -27,10 +32,12 @@ class Query:
                 else `SCORESQL_DB`.
             timeout: Seconds after which the statement is cancelled on the server.
             plan: "portable" forces the plain window SQL.
+            max_rows: A result with more rows is refused, so that no table is pulled by mistake.
         """
+        max_rows = whole("max_rows", max_rows, 1, 10**12)
         with self._connect(db, timeout) as session:
-            result = _runner.run(self._request, session, plan)
-        _runner.warn(self._request, result)
+            result = _runner.run(self._request, session, plan, max_rows)
+        _warnings.warn(self._request, result)
         return result
 
     def sql(self, dialect: str, *, plan: str = "auto") -> str:
@@ -50,10 +57,9 @@ class Query:
     def _connect(
         self, db: Database | None, timeout: float | None
     ) -> AbstractContextManager[Session]:
-        source = self._request.cases.source
-        if isinstance(source, Path):
-            _faults.check_file(source)
-        return connect(db, timeout, for_file=isinstance(source, Path))
+        for path in self._request.files:
+            check_file(path)
+        return connect(db, timeout, for_file=bool(self._request.files))
 
     def __repr__(self) -> str:
         return f"<scoresql.Query {self._request.name}: call .run(db) or .sql(dialect)>"

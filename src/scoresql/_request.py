@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from sqlalchemy import FromClause, SelectBase
 
@@ -18,6 +18,18 @@ Where = Sql | Mapping[str, Any]
 LABEL_ROLES = ("label", "predicted")
 
 
+def is_csv(source: Source) -> bool:
+    return isinstance(source, Path) and source.suffix.lower() not in (".parquet", ".parq", ".pq")
+
+
+@dataclass(frozen=True)
+class LabelTable:
+    """A second source, which holds the labels. `on` maps the scores' key columns to its own."""
+
+    source: Source
+    on: Mapping[str, str]
+
+
 @dataclass(frozen=True)
 class Cases:
     """A scoring table. `columns` maps each role, such as "score", to the column that plays it."""
@@ -26,32 +38,43 @@ class Cases:
     columns: Mapping[str, Column]
     by: Mapping[str, Column]
     where: Sql | Mapping[str, tuple[Any, ...]] | None
+    kind: Literal["scores", "counts", "classes"] = "scores"
     positive: Any = None
     negatives: tuple[Any, ...] = ()
     higher_is_positive: bool = True
+    label_table: LabelTable | None = None
+    # The classes whose probabilities play the roles probability_1, probability_2 and so on.
+    classes: tuple[Any, ...] = ()
+    encoding: str | None = None
 
     @property
     def labels(self) -> list[str]:
-        return [role for role in self.columns if role in LABEL_ROLES]
+        """The labels that the steps see. Counts are read as labelled, weighted rows."""
+        roles = ["label"] if self.kind == "counts" else self.columns
+        return [role for role in roles if role in LABEL_ROLES]
 
     @property
     def numbers(self) -> list[str]:
-        return [role for role in self.columns if role not in LABEL_ROLES]
+        roles = ["score", "weight"] if self.kind == "counts" else self.columns
+        return [role for role in roles if role not in LABEL_ROLES]
+
+    @property
+    def sources(self) -> list[Source]:
+        return [self.source, *([self.label_table.source] if self.label_table else [])]
 
     @property
     def is_csv(self) -> bool:
-        return isinstance(self.source, Path) and self.source.suffix.lower() not in PARQUET_SUFFIXES
+        return any(map(is_csv, self.sources))
 
     def reading(self, metric: str, *roles: str) -> Self:
         """These cases with only the columns that a metric reads, the weight always among them."""
+        if self.kind == "counts":
+            return self
         for role in roles:
             if role not in self.columns:
                 raise ScoreSqlError(f"{metric} needs a {role} column. Name it with `{role}`.")
         kept = {r: c for r, c in self.columns.items() if r in roles or r == "weight"}
         return replace(self, columns=kept)
-
-
-PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 
 
 @dataclass(frozen=True)
@@ -64,6 +87,7 @@ class Request:
     columns: tuple[str, ...]
     order: tuple[str, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
+    baseline: Cases | None = None
     parallel: int | None = None
 
     def __post_init__(self) -> None:
@@ -74,10 +98,18 @@ class Request:
                     f"Give it another: by={{'my_{name}': {name!r}}}."
                 )
 
+    @property
+    def all_cases(self) -> list[Cases]:
+        return [self.cases, *([self.baseline] if self.baseline else [])]
+
+    @property
+    def files(self) -> list[Path]:
+        return [s for cases in self.all_cases for s in cases.sources if isinstance(s, Path)]
+
 
 def label_listing(cases: Cases) -> Request:
     """The labels of these cases with their unusable rows, to explain a failed check."""
     counts = [f"missing_{role}" for role in cases.numbers]
-    counts += ["bad_weight"] if "weight" in cases.columns else []
+    counts += ["bad_weight"] if "weight" in cases.numbers else []
     columns = (*cases.labels, "row_count", *counts)
     return Request("labels", "labels", replace(cases, by={}), columns, tuple(cases.labels))

@@ -4,15 +4,15 @@ from typing import Any
 
 from scoresql import _formats
 from scoresql._errors import ScoreSqlError
+from scoresql._request import Request
 
 
 class Result:
     """The rows of a metric. `n_excluded` counts the source rows that were left out."""
 
-    def __init__(
-        self, columns: Sequence[str], rows: Sequence[tuple[Any, ...]], n_excluded: int
-    ) -> None:
-        self._columns = tuple(columns)
+    def __init__(self, request: Request, rows: Sequence[tuple[Any, ...]], n_excluded: int) -> None:
+        self._request = request
+        self._columns = (*request.cases.by, *request.columns)
         self._rows = tuple(rows)
         self.n_excluded = n_excluded
 

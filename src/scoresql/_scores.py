@@ -2,15 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 from scoresql import _arguments as check
 from scoresql._errors import ScoreSqlError
 from scoresql._query import Query
-from scoresql._request import Column, Groups, Request, Source, Where
+from scoresql._request import Column, Groups, LabelTable, Request, Source, Where
 
 _CONFUSION = (
     "threshold tp fp fn tn accuracy balanced_accuracy precision recall specificity npv f1 mcc kappa"
+)
+
+# A stored format: from_counts must read these columns for ever.
+_COUNTS = (
+    "score positives negatives n n_excluded "
+    "positive_rows negative_rows positive_squares negative_squares score_bits"
 )
 
 
@@ -59,6 +65,47 @@ class Scores:
             higher_is_positive=check.flag("higher_is_positive", higher_is_positive),
         )
 
+    @classmethod
+    def joined(
+        cls, scores: Source, labels: Source, *, on: str | Iterable[str], **options: Any
+    ) -> Self:
+        """Scores whose labels are in a second table, where each key may stand once at most.
+
+        Cases with no label yet count as excluded. `on` names the key columns, or maps their names
+        in `scores` to those in `labels`. The other options are those of `Scores`: `label` is a
+        column of `labels`, and any other column is one of `scores` unless written "labels.name".
+        """
+        made = cls(scores, **options)
+        table = LabelTable(check.source(labels), check.keys(on))
+        made._cases = replace(made._cases, label_table=table)
+        return made
+
+    @classmethod
+    def from_counts(
+        cls,
+        source: Source,
+        *,
+        score: Column = "score",
+        positives: Column | None = None,
+        negatives: Column | None = None,
+        by: Groups = (),
+        where: Where | None = None,
+        higher_is_positive: bool = True,
+    ) -> Self:
+        """Scores from a table that `counts().save(...)` wrote, which gives the raw rows' metrics.
+
+        Given `positives` and `negatives`, it reads any table of bare counts, as frequencies.
+        """
+        if (positives is None) != (negatives is None):
+            raise ScoreSqlError("Name both `positives` and `negatives`, or neither.")
+        columns: dict[str, Any] = {name: name for name in _COUNTS.split()}
+        if positives is not None:
+            columns = {"positives": positives, "negatives": negatives}
+        made = cls(source, higher_is_positive=higher_is_positive)
+        cases = check.cases(source, columns | {"score": score}, by, where)
+        made._cases = replace(cases, kind="counts", higher_is_positive=higher_is_positive)
+        return made
+
     def summary(self) -> Query:
         """Counts, AUC, Gini, average precision, KS, Brier score and log loss for each group."""
         return self._query(
@@ -67,14 +114,27 @@ class Scores:
             "roc_auc gini average_precision ks brier log_loss",
         )
 
-    def auc(self, *, bins: int | None = None) -> Query:
+    def auc(
+        self, ci: float | None = None, *, max_fpr: float | None = None, bins: int | None = None
+    ) -> Query:
         """The exact area under the ROC curve for each group.
 
         Args:
+            ci: Add DeLong's standard error, and an interval of this coverage.
+            max_fpr: Add the area up to this false positive rate, raw and standardized.
             bins: Count the scores in about this many bins instead of sorting them, and add bounds
                 between which the exact area is certain to lie.
         """
         columns = "n n_excluded roc_auc"
+        if ci is not None or max_fpr is not None:
+            if bins is not None:
+                raise ScoreSqlError("`ci` and `max_fpr` need the exact curve. Leave `bins` out.")
+            z = None if ci is None else check.normal_quantile(ci)
+            max_fpr = None if max_fpr is None else check.number("max_fpr", max_fpr, 1e-12, 1)
+            columns += " roc_auc_se roc_auc_low roc_auc_high" if z else ""
+            columns += " partial_auc partial_auc_standardized" if max_fpr else ""
+            options: dict[str, Any] = {"z": z, "max_fpr": max_fpr, "needs_squares": bool(z)}
+            return self._query("auc", columns, template="auc_extended", **options)
         if bins is not None:
             bins = check.whole("bins", bins, 1, 10 * check.MOST_BINS)
             columns += " roc_auc_min roc_auc_max"
@@ -150,6 +210,99 @@ class Scores:
             limits=None if range is None else check.limits(range, bins),
             negated=[],
         )
+
+    def best_threshold(
+        self,
+        goal: str,
+        *,
+        fp_cost: float | None = None,
+        fn_cost: float | None = None,
+        min_precision: float | None = None,
+        max_fpr: float | None = None,
+        min_recall: float | None = None,
+        k: float | None = None,
+    ) -> Query:
+        """The confusion matrix at the score that best meets a goal; among equals, the strictest.
+
+        The goals are "f1", "youden", "cost" (with `fp_cost` and `fn_cost`), "prevalence",
+        "recall" (with `min_precision` or `max_fpr`), "precision" (with `min_recall`), and "top"
+        (with a budget of `k` alerts).
+        """
+        options: dict[str, Any] = check.goal_options(
+            goal,
+            fp_cost=fp_cost,
+            fn_cost=fn_cost,
+            min_precision=min_precision,
+            max_fpr=max_fpr,
+            min_recall=min_recall,
+            k=k,
+        )
+        columns = _CONFUSION + (" cost" if goal == "cost" else "")
+        return self._query("best_threshold", columns, goal=goal, beta=None, **options)
+
+    def calibration(self, bins: int = 10, *, strategy: str = "uniform") -> Query:
+        """Mean score against observed rate in "uniform" or "quantile" bins, and their mean gap."""
+        if not self._cases.higher_is_positive:
+            raise ScoreSqlError("calibration needs probabilities, where higher is positive.")
+        return self._query(
+            "calibration",
+            "bin low high total mean_score observed_rate ece",
+            order="bin",
+            bins=check.whole("bins", bins, 1, check.MOST_BINS),
+            strategy=check.choice("strategy", strategy, ("uniform", "quantile")),
+        )
+
+    def compare(
+        self, other_score: Column, *, ci: float = 0.95, other_higher_is_positive: bool | None = None
+    ) -> Query:
+        """The paired DeLong test of this score's AUC less another's, on rows that have both."""
+        if self._cases.kind == "counts":
+            raise ScoreSqlError("compare needs both scores of each case, which counts do not keep.")
+        rises = {"score": self._cases.higher_is_positive, "other_score": other_higher_is_positive}
+        if other_higher_is_positive is None:
+            rises["other_score"] = rises["score"]
+        check.flag("other_higher_is_positive", rises["other_score"])
+        request = self._query(
+            "compare",
+            "n n_excluded roc_auc other_roc_auc "
+            "difference difference_low difference_high z p_value",
+            z=check.normal_quantile(ci),
+            negated=[role for role in rises if not rises[role]],
+            needs_squares=True,
+        )._request
+        columns = {**request.cases.columns, "other_score": check.column("other_score", other_score)}
+        return Query(replace(request, cases=replace(request.cases, columns=columns)))
+
+    def stability(self, baseline: "Scores", *, bins: int = 10, detail: bool = False) -> Query:
+        """The population stability index against a baseline, on its quantiles. Needs no labels.
+
+        The baseline has the same `by` or none. `detail=True` gives each bin's shares.
+        """
+        if not isinstance(baseline, Scores):
+            raise ScoreSqlError(f"`baseline` must be a Scores, not {baseline!r}.")
+        base, by = baseline._cases.reading("stability", "score"), self._cases.by
+        if base.by and set(base.by) != set(by):
+            raise ScoreSqlError(f"The baseline needs the same `by`, {list(by)}, or none.")
+        request = self._query(
+            "stability",
+            "bin low high actual_share baseline_share psi" if detail else "n psi",
+            reads="score",
+            order="bin" if check.flag("detail", detail) else None,
+            bins=check.whole("bins", bins, 1, 1000),
+            detail=detail,
+            negated=[],
+        )._request
+        base = replace(base, by={name: base.by[name] for name in by if base.by})
+        return Query(replace(request, baseline=base))
+
+    def counts(self, decimals: int | None = None) -> Query:
+        """The weight of each class at each score, to save and to read back with `from_counts`.
+
+        `decimals` rounds the scores, which bounds the table's size but merges near ones into ties.
+        """
+        decimals = None if decimals is None else check.whole("decimals", decimals, 0, 15)
+        options: dict[str, Any] = {"decimals": decimals, "negated": [], "needs_squares": True}
+        return self._query("counts", _COUNTS, order="score NULLS LAST", **options)
 
     def _curve(self, name: str, columns: str, points: int | None) -> Query:
         points = None if points is None else check.whole("points", points, 2, 10**9)

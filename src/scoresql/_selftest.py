@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from scoresql import _runner
+from scoresql._classes import Classes
 from scoresql._engines.session import Session
 from scoresql._errors import ScoreSqlError
 from scoresql._fragments import Sql
@@ -42,6 +43,7 @@ def checks(dialect: Dialect) -> dict[str, tuple[Query, Answers]]:
 
     grouped = scores(by="region", weight="w")
     north = scores(where={"region": "north"}, weight="w")
+    classes = Classes(source, label="label", predicted="guess")
     north_loss = -math.log(0.9**2 * 0.2 * 0.6 * 0.4**3 * 0.3 * 0.9**2) / 10
     return {
         "summary": (
@@ -68,6 +70,15 @@ def checks(dialect: Dialect) -> dict[str, tuple[Query, Answers]]:
         "pr": (north.pr(), {"precision": [1, 2 / 3, 3 / 7, 1 / 2, 2 / 5]}),
         "lift": (north.lift(2), {"positives": [2.5, 1.5], "lift": [1.25, 0.75]}),
         "waterfall": (north.waterfall(2), {"response_rate": [0.5, 0.3]}),
+        "auc, interval": (scores().auc(0.95), {"roc_auc_se": [math.sqrt(67 / 1536)]}),
+        "auc, partial": (north.auc(max_fpr=1 / 6), {"partial_auc": [1 / 12]}),
+        "best_threshold": (north.best_threshold("f1"), {"threshold": [0.9], "f1": [2 / 3]}),
+        "calibration": (north.calibration(2), {"observed_rate": [1 / 3, 3 / 7], "ece": [0.25] * 2}),
+        "compare": (scores().compare(Sql("1 - p")), {"difference": [7 / 16]}),
+        "stability": (scores().stability(north, bins=2), {"psi": [5 / 99 * math.log(21 / 16)]}),
+        "counts": (north.counts(0), {"score": [0, 1, None], "negatives": [2, 4, 0]}),
+        "per_class": (classes.per_class(), {"label": [0, 1], "f1": [3 / 4, 3 / 4]}),
+        "summary, multiclass": (classes.summary(), {"kappa": [1 / 2], "n_excluded": [3]}),
         "histogram": (north.histogram(5), {"negatives": [2, 0, 0, 3, 1]}),
     }
 

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from scoresql import Scores, ScoreSqlError, Sql, _selftest
 from scoresql._request import label_listing
 from scoresql._text.dialects import DIALECTS
-from scoresql._text.render import render
+from scoresql._text.render import probe, render
 from scoresql._text.script import script
 from tests.oracle import rules
 from tests.support import catalogue
@@ -27,7 +27,10 @@ def statements():
     source = Sql("WITH recent AS (SELECT * FROM t WHERE day > :day) SELECT * FROM recent", day=DAY)
     where = {"id": range(1500), "name": "A & B", "flag": True}
     request = Scores(source, label="y", score="level", where=where).auc().parallel(4)._request
-    found |= {part: render(request, ORACLE, selects=part) for part in ("run", "checks", "types")}
+    found |= {
+        part: render(request, ORACLE, selects=part) for part in ("run", "checks", "assertion")
+    }
+    found["variety"] = probe(request.cases, ORACLE, "variety", keys=["score"], rows=9)
     found["labels"] = render(label_listing(request.cases), ORACLE)
     found["selftest"] = _selftest.checks(ORACLE)["auc"][0].sql("oracle")
     return found

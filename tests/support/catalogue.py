@@ -3,9 +3,23 @@ new option needs a value in SAMPLES."""
 
 import inspect
 
-from scoresql import Query, Scores, Sql
+from scoresql import Classes, Query, Scores, Sql
 
 SAMPLES = {
+    "baseline": [],
+    "ci": [{"ci": 0.9}],
+    "decimals": [{"decimals": 1}],
+    "detail": [{"detail": True}],
+    "fn_cost": [],
+    "fp_cost": [{"goal": "cost", "fp_cost": 1, "fn_cost": 3}],
+    "goal": [{"goal": "youden"}, {"goal": "prevalence"}],
+    "k": [{"goal": "top", "k": 4}],
+    "max_fpr": [{"max_fpr": 0.3}],
+    "min_precision": [{"goal": "recall", "min_precision": 0.6}],
+    "min_recall": [{"goal": "precision", "min_recall": 0.6}],
+    "other_higher_is_positive": [{"other_higher_is_positive": False}],
+    "other_score": [],
+    "strategy": [{"strategy": "quantile"}],
     "beta": [{"beta": 2}],
     "bins": [{"bins": 3}],
     "depths": [{"depths": [0.1, 0.5]}],
@@ -38,14 +52,32 @@ def descriptions(table):
     plain = Scores(table, label="y", score="p", where=Sql("y < 2"))
     options = {"by": "Region", "weight": "w", "predicted": "guess", "higher_is_positive": False}
     full = Scores(table, label="y", score=Sql("1 - p"), positive=1, negative=0, **options)
-    return {"plain": plain, "full": full}
+    probabilities = {0: "q", 1: "p", 2: Sql("1 - p - q")}
+    return {
+        "plain": plain,
+        "full": full,
+        "predicted": Classes(table, label="y", predicted="guess"),
+        "likeliest": Classes(
+            table, label="y", probabilities=probabilities, by="Region", weight="w"
+        ),
+    }
 
 
 def queries(table):
     """A name and a query for each metric and option, on a table of ROWS."""
     for title, cases in descriptions(table).items():
         for name, parameters in metrics(type(cases)).items():
-            is_callable_bare = all(p.default is not p.empty for p in parameters)
-            choices = [sample for p in parameters for sample in SAMPLES[p.name]]
-            for options in [{}] * is_callable_bare + choices:
-                yield f"{title} {name} {options}", getattr(cases, name)(**options)
+            needed = {"goal": "f1", "other_score": "q", "baseline": Scores(table, score="q")}
+            given = {p.name: needed[p.name] for p in parameters if p.default is p.empty}
+            for options in [{}, *(sample for p in parameters for sample in SAMPLES[p.name])]:
+                if "max_fpr" in options and "goal" in given:
+                    options = {"goal": "recall", **options}
+                # A scorecard has no calibration.
+                if (title, name) != ("full", "calibration"):
+                    yield f"{title} {name} {options}", getattr(cases, name)(**given | options)
+    counted = Scores.from_counts(table, score="p", positives="w", negatives="guess", by="Region")
+    joined = Scores.joined(
+        table, table, on=["p", "q"], label="guess", score="p", where=Sql("scores.y < 2")
+    )
+    yield "counted", counted.summary()
+    yield "joined", joined.auc()

@@ -46,7 +46,9 @@ def _root(
 
 
 def command(
-    describe: Callable[..., Any], finish: Callable[..., None] | None = None, name: str = ""
+    describe: Callable[..., Any],
+    finish: Callable[..., None] | None = None,
+    parent: typer.Typer = app,
 ) -> Callable[[Callable[..., Any]], None]:
     """Register a command that has the options of up to three functions, which run in turn.
 
@@ -69,7 +71,7 @@ def command(
 
         options = _options(describe) | _options(body) | (_options(finish) if finish else {})
         run.__signature__ = inspect.Signature(list(options.values()))  # type: ignore[attr-defined]
-        app.command(name or body.__name__.replace("_", "-"), help=body.__doc__)(run)
+        parent.command(body.__name__.replace("_", "-"), help=body.__doc__)(run)
 
     return register
 

@@ -8,9 +8,11 @@ import typer
 
 import scoresql
 from scoresql._cli.app import option
+from scoresql._errors import ScoreSqlError
 from scoresql._fragments import Sql, looks_like_file
 
 if TYPE_CHECKING:
+    from scoresql._classes import Classes
     from scoresql._scores import Scores
 
 Source = Annotated[
@@ -47,20 +49,76 @@ def scores(
     lower_is_positive: Annotated[
         bool, option("A lower score means positive.", "--lower-is-positive")
     ] = False,
+    labels: Annotated[
+        str | None, option("A second table, which holds --label.", metavar="SOURCE")
+    ] = None,
+    on: Annotated[
+        list[str] | None,
+        option("A key that joins --labels, or OURS=THEIRS. May be repeated.", metavar="COL"),
+    ] = None,
+    from_counts: Annotated[
+        bool, option("SOURCE holds saved counts, not cases.", "--from-counts")
+    ] = False,
+    positives: Annotated[str | None, option("Bare counts of positives.", metavar="COL")] = None,
+    negatives: Annotated[str | None, option("Bare counts of negatives.", metavar="COL")] = None,
     db: Db = None,
 ) -> "Scores":
-    return scoresql.Scores(
+    shared: dict[str, Any] = {
+        "by": [column(name) for name in by or []],
+        "where": condition(where),
+        "higher_is_positive": not lower_is_positive,
+    }
+    of_cases = {
+        "label": column(label),
+        "predicted": column(predicted),
+        "positive": positive,
+        "negative": negative or None,
+        "weight": column(weight),
+    }
+    table = table_or_file(source, db)
+    if from_counts or positives or negatives:
+        if labels or any(of_cases.values()):
+            raise ScoreSqlError("Counts have no label, weight or prediction. Leave those out.")
+        counted = {"positives": column(positives), "negatives": column(negatives)}
+        return scoresql.Scores.from_counts(
+            table, score=column(score or "score"), **counted, **shared
+        )
+    options: dict[str, Any] = {"score": column(score), **of_cases, **shared}
+    if bool(labels) != bool(on):
+        raise ScoreSqlError("--labels and --on go together.")
+    if labels and on:
+        keys = {key.partition("=")[0]: key.partition("=")[2] or key for key in on}
+        return scoresql.Scores.joined(table, table_or_file(labels, db), on=keys, **options)
+    return scoresql.Scores(table, **options)
+
+
+def classes(
+    source: Source,
+    label: Annotated[str, option("The true classes.", "--label", metavar="COL")],
+    predicted: Predicted = None,
+    probability: Annotated[
+        list[str] | None,
+        option("A class and its column, or one name for both. Repeat it.", metavar="CLASS=COL"),
+    ] = None,
+    by: By = None,
+    weight: Weight = None,
+    where: Where = None,
+    db: Db = None,
+) -> "Classes":
+    pairs = [text.partition("=") for text in probability or []]
+    return scoresql.Classes(
         table_or_file(source, db),
         label=column(label),
-        score=column(score),
         predicted=column(predicted),
-        positive=positive,
-        negative=negative or None,
+        probabilities={name: column(given or name) for name, _, given in pairs} or None,
         by=[column(name) for name in by or []],
         weight=column(weight),
-        where=None if where is None else Sql(where),
-        higher_is_positive=not lower_is_positive,
+        where=condition(where),
     )
+
+
+def condition(text: str | None) -> Sql | None:
+    return None if text is None else Sql(text)
 
 
 def column(text: str | None) -> Any:

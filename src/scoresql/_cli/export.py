@@ -46,7 +46,8 @@ def export(
 
     makers: list[Callable[[], Query]] = [
         *(scores.summary, scores.auc, lambda: scores.confusion(threshold), scores.roc, scores.pr),
-        *(scores.lift, scores.waterfall, scores.histogram),
+        *(scores.lift, scores.waterfall, scores.histogram, lambda: scores.best_threshold("f1")),
+        *(scores.calibration, scores.counts),
     ]
     requests, skipped = {}, {}
     for number, make in enumerate(makers, 1):

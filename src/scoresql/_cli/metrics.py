@@ -31,6 +31,8 @@ def summary(scores: "Scores", /) -> "Query":
 def auc(
     scores: "Scores",
     /,
+    ci: Annotated[float | None, option("Add DeLong's interval, such as 0.95.")] = None,
+    max_fpr: Annotated[float | None, option("Add the partial area up to this rate.")] = None,
     bins: Annotated[
         int | None, option("Bin the scores instead of sorting them; adds bounds.", metavar="N")
     ] = None,
@@ -41,7 +43,7 @@ def auc(
     Example:
       scoresql auc ml.scores --label churned --score p --db postgresql://user@host/db
     """
-    return scores.auc(bins=bins)
+    return scores.auc(ci, max_fpr=max_fpr, bins=bins)
 
 
 @metric
@@ -132,6 +134,130 @@ def histogram(
       scoresql histogram loans.csv --label bad --score points --lower-is-positive --range 300 850
     """
     return scores.histogram(bins, range=range)
+
+
+@metric
+def best_threshold(
+    scores: "Scores",
+    /,
+    goal: Annotated[
+        Literal["f1", "youden", "cost", "prevalence", "recall", "precision", "top"],
+        option("What the threshold should be best at.", metavar="GOAL"),
+    ],
+    fp_cost: Annotated[float | None, option("For cost: that of a false alarm.")] = None,
+    fn_cost: Annotated[float | None, option("For cost: that of a missed positive.")] = None,
+    min_precision: Annotated[float | None, option("For recall: the least precision.")] = None,
+    max_fpr: Annotated[float | None, option("For recall: the most false positive rate.")] = None,
+    min_recall: Annotated[float | None, option("For precision: the least recall.")] = None,
+    k: Annotated[float | None, option("For top: the budget of alerts.", "--k")] = None,
+) -> "Query":
+    """The best threshold for a goal: f1, youden, cost, prevalence, recall, precision or top.
+
+    \b
+    Example:
+      scoresql best-threshold scores.csv --label y --score p --goal cost --fp-cost 1 --fn-cost 20
+    """
+    return scores.best_threshold(
+        goal,
+        fp_cost=fp_cost,
+        fn_cost=fn_cost,
+        min_precision=min_precision,
+        max_fpr=max_fpr,
+        min_recall=min_recall,
+        k=k,
+    )
+
+
+@metric
+def calibration(
+    scores: "Scores",
+    /,
+    bins: Bins = 10,
+    strategy: Annotated[Literal["uniform", "quantile"], option("How to cut the bins.")] = "uniform",
+) -> "Query":
+    """Mean score against observed rate in each bin.
+
+    \b
+    Example:
+      scoresql calibration scores.csv --label churned --score p --strategy quantile
+    """
+    return scores.calibration(bins, strategy=strategy)
+
+
+@metric
+def compare(
+    scores: "Scores",
+    /,
+    other_score: Annotated[str, option("The scores to compare with.", metavar="COL")],
+    ci: Annotated[float, option("The interval's coverage.")] = 0.95,
+    other_higher_is_positive: Annotated[
+        bool | None,
+        option(
+            "Their direction, if not that of --score.",
+            "--other-higher-is-positive/--other-lower-is-positive",
+        ),
+    ] = None,
+) -> "Query":
+    """The paired DeLong test of two scores' AUCs.
+
+    \b
+    Example:
+      scoresql compare loans.csv --label bad --score p --other-score pts --other-lower-is-positive
+    """
+    other = cases.column(other_score)
+    return scores.compare(other, ci=ci, other_higher_is_positive=other_higher_is_positive)
+
+
+@metric
+def stability(
+    scores: "Scores",
+    /,
+    baseline: Annotated[str, option("The table or file to compare with.", metavar="SOURCE")],
+    baseline_score: Annotated[
+        str | None, option("Its scores, if not as --score.", metavar="COL")
+    ] = None,
+    baseline_weight: Annotated[
+        str | None, option('Its weights, if not as --weight; "" for none.', metavar="COL")
+    ] = None,
+    baseline_where: Annotated[str | None, option("Which of its rows.", metavar="SQL")] = None,
+    grouped_baseline: Annotated[
+        bool, option("Compare each group with its own baseline.", "--grouped-baseline")
+    ] = False,
+    bins: Bins = 10,
+    detail: Annotated[bool, option("Give each bin's shares.", "--detail")] = False,
+    db: cases.Db = None,
+) -> "Query":
+    """The population stability index against a baseline. Needs no labels.
+
+    \b
+    Example:
+      scoresql stability recent.csv --score p --by month --baseline development.csv
+    """
+    ours = scores._cases
+    weight = ours.columns.get("weight") if baseline_weight is None else baseline_weight or None
+    base = type(scores)(
+        cases.table_or_file(baseline, db),
+        score=cases.column(baseline_score) or ours.columns.get("score"),
+        weight=cases.column(weight) if isinstance(weight, str) else weight,
+        where=cases.condition(baseline_where),
+        by=ours.by if grouped_baseline else (),
+    )
+    return scores.stability(base, bins=bins, detail=detail)
+
+
+@metric
+def counts(
+    scores: "Scores",
+    /,
+    decimals: Annotated[int | None, option("Round the scores first.", metavar="N")] = None,
+) -> "Query":
+    """The counts at each score, which any metric reads back with --from-counts.
+
+    \b
+    Example:
+      scoresql counts ml.scores --label churned --score p --into ml.counts --key day=2026-01-31
+    """
+    return scores.counts(decimals)
 
 
 def _count(text: str) -> int | None:

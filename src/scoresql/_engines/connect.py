@@ -35,6 +35,7 @@ def connect(db: Database | None, timeout: float | None, *, for_file: bool) -> It
         raise ScoreSqlError(
             f"No database is named. Pass a URL like {_EXAMPLE}, or set SCORESQL_DB."
         )
+    is_callers = isinstance(db, Connection)
     with ExitStack() as stack:
         if isinstance(db, str) and db.startswith("sc://"):
             db = stack.enter_context(spark.remote(db))
@@ -54,7 +55,7 @@ def connect(db: Database | None, timeout: float | None, *, for_file: bool) -> It
             raise ScoreSqlError(
                 "The connection is closed or lost. Open another, or pass its Engine."
             )
-        yield AlchemySession(db, timeout)
+        yield AlchemySession(db, timeout, is_callers=is_callers)
 
 
 def _parsed(given: str | URL) -> URL:

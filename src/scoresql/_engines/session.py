@@ -1,10 +1,14 @@
 """What the runner needs of any engine."""
 
 import logging
+import re
+import signal
+import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,24 +25,36 @@ class StatementError(ScoreSqlError):
 @dataclass(frozen=True)
 class Rows:
     names: list[str]
-    # For each column, the name of its type if that is not a number.
-    other_types: list[str | None]
+    # For each column "integer", "number" or the name of another type.
+    types: list[str]
     rows: list[tuple[Any, ...]]
+
+
+def type_kind(name: str) -> str:
+    """An engine's name for a type, as `Rows.types` has it."""
+    kinds = {
+        "integer": r"\w*int(eger)?",
+        "number": r"\w*(float|double|number)|decimal.*",
+        "text": r"\w*(char|string).*",
+    }
+    return next((k for k in kinds if re.fullmatch(kinds[k], name.lower())), name.lower())
 
 
 class Session(ABC):
     def __init__(self, dialect: Dialect, timeout: float | None) -> None:
         self.dialect = dialect
+        # Is a transaction open that the caller began?
+        self.is_in_callers_transaction = False
         self._timeout = timeout
         self._started = time.monotonic()
 
     def fetch(self, *statements: str) -> Rows:
-        """The rows of the last statement. The timeout and Ctrl-C stop it on the server."""
+        """The rows of the last statement. The timeout, Ctrl-C and SIGTERM stop it on the server."""
         sql = ";\n".join(statements)
         started = time.monotonic()
         left = None if self._timeout is None else self._timeout - (started - self._started)
         # Drivers block, so the statement gets a thread and this one stays free to cancel it.
-        with ThreadPoolExecutor(1) as pool:
+        with _deferring_sigterm(), ThreadPoolExecutor(1) as pool:
             statement = pool.submit(self._execute, statements)
             try:
                 finished = wait([statement], left).done
@@ -56,6 +72,14 @@ class Session(ABC):
         return statement.result()
 
     @abstractmethod
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Inside, all statements see the same rows, where the engine offers that."""
+
+    @abstractmethod
+    def transaction(self) -> AbstractContextManager[None]:
+        """Inside, statements may write, and all land or none does, where the engine offers that."""
+
+    @abstractmethod
     def version(self) -> str: ...
 
     @abstractmethod
@@ -63,3 +87,29 @@ class Session(ABC):
 
     @abstractmethod
     def _cancel(self) -> None: ...
+
+
+class _Terminated(BaseException):
+    pass
+
+
+@contextmanager
+def _deferring_sigterm() -> Iterator[None]:
+    """SIGTERM would end the process and leave the statement running. It waits for the cancel."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+
+    def interrupt(*_: object) -> None:
+        raise _Terminated
+
+    signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    except _Terminated:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTERM)
+        raise SystemExit(128 + signal.SIGTERM) from None
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)

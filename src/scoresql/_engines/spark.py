@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 from uuid import uuid4
 
-from scoresql._engines.session import Rows, Session, StatementError
+from scoresql._engines.session import Rows, Session, StatementError, type_kind
 from scoresql._errors import ScoreSqlError
 from scoresql._text.dialects import DIALECTS
 
@@ -41,6 +41,12 @@ class SparkSession(Session):
         self._spark = spark
         self._tag = f"scoresql-{uuid4().hex}"
 
+    def snapshot(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
     def version(self) -> str:
         return str(self._spark.version)
 
@@ -52,16 +58,12 @@ class SparkSession(Session):
                 frame = self._spark.sql(sql)
                 rows = [tuple(row) for row in frame.collect()]
         except Exception as error:
-            reason = re.split(r"\s*SQLSTATE|\n", str(error).strip())[0]
+            words = str(error).strip().split("\n: ", 1)[-1]
+            reason = re.split(r"\s*SQLSTATE|\n", words)[0]
             raise StatementError(f"Spark refused the query: {reason[:600]}") from None
         finally:
             self._spark.removeTag(self._tag)
-        return Rows(frame.columns, [_other_type(name) for _, name in frame.dtypes], rows)
+        return Rows(frame.columns, [type_kind(name) for _, name in frame.dtypes], rows)
 
     def _cancel(self) -> None:
         self._spark.interruptTag(self._tag)
-
-
-def _other_type(name: str) -> str | None:
-    is_number = re.fullmatch(r"(tiny|small|big)?int|float|double|decimal.*", name)
-    return None if is_number else name.replace("string", "text")

@@ -46,6 +46,10 @@ class Dialect:
         forced = sqlalchemy.quoted_name(name, True) if name.endswith("\n") else name
         return self.alchemy.identifier_preparer.quote(forced)
 
+    def has_name(self, present: list[str], name: str) -> bool:
+        """Does the name find one of the columns that a result has?"""
+        return name.lower() in map(str.lower, present)
+
     def table(self, name: str) -> str:
         return ".".join(map(self.identifier, name.split(".")))
 
@@ -114,6 +118,9 @@ class PostgreSQL(Dialect):
             raise ScoreSqlError(f"PostgreSQL would cut the name {name!r} short at 63 bytes.")
         return super().identifier(name)
 
+    def has_name(self, present: list[str], name: str) -> bool:
+        return name in present
+
     def text(self, value: str) -> str:
         """One untyped literal, which reads the same whatever standard_conforming_strings is."""
         if "\0" in value:
@@ -151,6 +158,10 @@ class Oracle(Dialect):
                 "break, or is over 128 bytes. Rename it in a view."
             )
         return super().identifier(name)
+
+    def has_name(self, present: list[str], name: str) -> bool:
+        # SQLAlchemy reports upper-case names in lower case.
+        return name in present or (name.isupper() and name.lower() in present)
 
     def label(self, value: Any) -> str:
         # A decimal point in text would be read by the session's language settings.

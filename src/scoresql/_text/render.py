@@ -1,20 +1,21 @@
 """A request as one statement."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from scoresql._arguments import choice
 from scoresql._errors import ScoreSqlError
-from scoresql._request import Request
+from scoresql._request import Cases, Request
 from scoresql._text import sources
 from scoresql._text.dialects import DIALECTS, Dialect
 from scoresql._text.groups import Groups
 from scoresql._text.templates import fill
 
-# What the statement ends by selecting: the result, that with the count of excluded rows, the
-# outcome of the checks, or no row of the source's chosen columns or of all its columns.
-Selection = Literal["result", "run", "checks", "types", "columns"]
+# What the statement ends by selecting: the result, that with the count of excluded rows, its
+# columns with no row, the outcome of the checks, or an error if they fail.
+Selection = Literal["result", "run", "shape", "checks", "assertion"]
 
 
 @dataclass
@@ -40,43 +41,75 @@ def dialect_named(name: str) -> Dialect:
 
 
 def render(
-    request: Request, dialect: Dialect, plan: str = "auto", selects: Selection = "result"
+    request: Request,
+    dialect: Dialect,
+    plan: str = "auto",
+    selects: Selection = "result",
+    *,
+    key: Mapping[str, Any] | None = None,
+    most_rows: int | None = None,
 ) -> str:
     cases = request.cases
-    by = Groups([f"group_{i}" for i in range(1, len(cases.by) + 1)])
+    context = _reading(cases, dialect)
     spelled = sources.csv_label if cases.is_csv else lambda value: value
-    context: dict[str, Any] = {
+    squares = request.options.get("needs_squares", False) and context["weighted"]
+    context |= {
         "metric": request.template,
         "selects": selects,
-        "source": sources.describe(cases, dialect),
-        "by": by,
-        "labels": cases.labels,
-        "numbers": cases.numbers,
-        "weighted": "weight" in cases.columns,
-        "binary": True,
+        "binary": cases.kind != "classes",
         "positive": None if cases.positive is None else dialect.label(spelled(cases.positive)),
         "negatives": [dialect.label(spelled(value)) for value in cases.negatives],
+        "classes": [
+            {"label": dialect.label(spelled(value)), "literal": dialect.literal(value)}
+            for value in cases.classes
+        ],
         "higher_is_positive": cases.higher_is_positive,
         "negated": [] if cases.higher_is_positive else ["score"],
+        "squares": squares,
+        "measures": ["positives", "negatives"] + ["positive_squares", "negative_squares"] * squares,
         "outputs": [
-            *zip(by.names, map(dialect.identifier, cases.by), strict=True),
+            *zip(context["by"].names, map(dialect.identifier, cases.by), strict=True),
             *zip(request.columns, request.columns, strict=True),
         ],
+        "key": key or {},
         "order": list(request.order),
+        "most_rows": most_rows,
         "guarded": request.template != "labels",
         "parallel": request.parallel,
-        "wants": [],
-        "measures": ["positives", "negatives"],
-        "banding": None,
         "tuning": TUNING,
+        # Metrics set these for the steps that they include.
+        **{"wants": [], "banding": None, "prefix": "", "baseline": None},
         **request.options,
     }
-
-    frame = "probe" if selects in ("types", "columns") else "statement"
-    text = fill(frame, dialect, plan, **context)
-    if not dialect.nests_with:
-        _refuse_shadowing(context["source"], text, dialect)
+    read = [context["source"]]
+    if request.baseline:
+        # The two are checked as one table of weighted scores.
+        baseline = _reading(request.baseline, dialect)
+        read.append(baseline["source"])
+        context |= {"current": _reading(cases, dialect), "baseline": baseline}
+        context |= {"labels": [], "numbers": ["score", "weight"], "weighted": True}
+        context["counted"] |= baseline["counted"]
+    text = fill("statement", dialect, plan, **context)
+    for source in [] if dialect.nests_with else read:
+        _refuse_shadowing(source, text, dialect)
     return text
+
+
+def probe(
+    cases: Cases, dialect: Dialect, selects: Literal["columns", "types", "variety"], **options: Any
+) -> str:
+    return fill("probe", dialect, selects=selects, **_reading(cases, dialect), **options)
+
+
+def _reading(cases: Cases, dialect: Dialect) -> dict[str, Any]:
+    return {
+        "source": sources.describe(cases, dialect),
+        "by": Groups([f"group_{i}" for i in range(1, len(cases.by) + 1)]),
+        "labels": cases.labels,
+        "numbers": cases.numbers,
+        "weighted": "weight" in cases.numbers,
+        "counted": cases.kind == "counts",
+    }
 
 
 def _refuse_shadowing(source: sources.SourceSql, text: str, dialect: Dialect) -> None:

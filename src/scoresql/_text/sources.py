@@ -9,7 +9,7 @@ import sqlalchemy
 
 from scoresql._errors import ScoreSqlError
 from scoresql._fragments import Sql
-from scoresql._request import Cases, Column
+from scoresql._request import LABEL_ROLES, Cases, Column, Source, is_csv
 from scoresql._text.dialects import Dialect, wrapped
 from scoresql._text.tokens import inlined, split_with, without_blank_lines
 
@@ -22,35 +22,63 @@ class SourceSql:
     relation: str
     steps: str  # the user's own WITH subqueries, where they cannot stay nested
     columns: dict[str, str]
+    numbers: list[str]
     conditions: list[str]
+    repeated_keys: str  # a query for the keys that a table of labels holds twice
     csv: bool
     missing_marks: list[str]
 
 
 def describe(cases: Cases, dialect: Dialect) -> SourceSql:
-    steps, relation, qualifier = _relation(cases, dialect)
+    joined, repeated_keys = cases.label_table, ""
+    steps, relation, qualifier = _relation(cases.source, cases, dialect, "scores" if joined else "")
 
-    def expression(column: Column) -> str:
+    def expression(column: Column, role: str = "") -> str:
         if isinstance(column, Sql):
             return f"({inlined(column, dialect)})"
+        table, name = column_place(cases, column, role)
         # Qualified, or DuckDB would take a missing column for one of our aliases.
-        return f"{qualifier}.{dialect.identifier(column)}"
+        return f"{table or qualifier}.{dialect.identifier(name)}"
 
+    if joined:
+        more_steps, labels, _ = _relation(joined.source, cases, dialect, "labels")
+        steps = ",\n".join(filter(None, [steps, more_steps]))
+        keys = [f"labels.{dialect.identifier(name)}" for name in joined.on.values()]
+        pairs = [f"{key} = {expression(name)}" for key, name in zip(keys, joined.on, strict=True)]
+        relation += f"\n    LEFT JOIN {labels} ON {' AND '.join(pairs)}"
+        repeated_keys = "\n            ".join(
+            [
+                f"SELECT 1 AS found FROM {labels}",
+                f"WHERE {' AND '.join(f'{key} IS NOT NULL' for key in keys)}",
+                f"GROUP BY {', '.join(keys)} HAVING COUNT(*) > 1",
+            ]
+        )
     columns = {f"group_{i}": column for i, column in enumerate(cases.by.values(), 1)}
     if isinstance(cases.where, Sql):
         conditions = [expression(cases.where)]
     else:
         wanted = (cases.where or {}).items()
-        conditions = [_among(expression(name), values, dialect) for name, values in wanted]
-    named_labels = {csv_label(value) for value in (cases.positive, *cases.negatives)}
+        conditions = [among(expression(name), values, dialect) for name, values in wanted]
+    named = {csv_label(value) for value in (cases.positive, *cases.negatives, *cases.classes)}
+    # "None" is a likely name for one of several classes.
+    named |= {"none"} if cases.kind == "classes" else set()
     return SourceSql(
         relation,
         steps,
-        {name: expression(column) for name, column in {**columns, **cases.columns}.items()},
+        {role: expression(column, role) for role, column in {**columns, **cases.columns}.items()},
+        [role for role in cases.columns if role not in LABEL_ROLES],
         conditions,
+        repeated_keys,
         cases.is_csv,
-        [f"'{mark}'" for mark in _MISSING_MARKS if mark not in named_labels],
+        [f"'{mark}'" for mark in _MISSING_MARKS if mark not in named],
     )
+
+
+def column_place(cases: Cases, name: str, role: str) -> tuple[str, str]:
+    """The word labels if a column is in the table of labels, else nothing, and its name there."""
+    if cases.label_table and (role == "label" or name.startswith("labels.")):
+        return "labels", name.removeprefix("labels.")
+    return "", name
 
 
 def csv_label(value: Any) -> Any:
@@ -64,21 +92,21 @@ def csv_label(value: Any) -> Any:
     return {"true": "1", "false": "0"}.get(text, text)
 
 
-def _relation(cases: Cases, dialect: Dialect) -> tuple[str, str, str]:
+def _relation(source: Source, cases: Cases, dialect: Dialect, alias: str) -> tuple[str, str, str]:
     """Subqueries to put first, what follows FROM, and the name that qualifies its columns."""
-    source = cases.source
-    if isinstance(source, Path):
-        return "", f"{_file_reader(source, cases, dialect)} source", "source"
-    if isinstance(source, str):
-        names = [dialect.identifier(part) for part in source.split(".")]
-        return "", ".".join(names), names[-1]
-    if isinstance(source, sqlalchemy.TableClause):
-        parts = [*(source.schema.split(".") if source.schema else []), source.name]
+    if isinstance(source, str | sqlalchemy.TableClause):
+        if isinstance(source, str):
+            parts = source.split(".")
+        else:
+            parts = [*(source.schema.split(".") if source.schema else []), source.name]
         names = [dialect.identifier(part) for part in parts]
-        return "", ".".join(names), names[-1]
+        return "", f"{'.'.join(names)} {alias}".strip(), alias or names[-1]
+    alias = alias or "source"
+    if isinstance(source, Path):
+        return "", f"{_file_reader(source, cases, dialect)} {alias}", alias
     query = inlined(source, dialect) if isinstance(source, Sql) else _compiled(source, dialect)
     steps, query = ("", query) if dialect.nests_with else split_with(query, dialect)
-    return steps, f"(\n        {query}\n    ) source", "source"
+    return steps, f"(\n        {query}\n    ) {alias}", alias
 
 
 def _file_reader(path: Path, cases: Cases, dialect: Dialect) -> str:
@@ -87,15 +115,15 @@ def _file_reader(path: Path, cases: Cases, dialect: Dialect) -> str:
             f"A file is read by DuckDB, not by {dialect.title}. Name no database, or name a table."
         )
     name = dialect.text(glob.escape(str(path)))
-    if not cases.is_csv:
+    if not is_csv(path):
         return f"READ_PARQUET({name})"
     options = [name, "header = TRUE", "quote = '\"'", "comment = ''"]
     named = [column for column in cases.columns.values() if isinstance(column, str)]
-    if cases.by or cases.where or len(named) < len(cases.columns):
+    if cases.by or cases.where or cases.label_table or len(named) < len(cases.columns):
         # Types are taken from the whole file, so that no late value is forced into one.
         options += [
             "sample_size = -1",
-            "auto_type_candidates = ['BOOLEAN', 'BIGINT', 'DOUBLE', 'DATE', 'TIMESTAMP']",
+            "auto_type_candidates = ['BIGINT', 'DOUBLE', 'DATE', 'TIMESTAMP']",
             "dateformat = '%Y-%m-%d'",
         ]
     else:
@@ -118,7 +146,7 @@ def _compiled(source: sqlalchemy.FromClause | sqlalchemy.SelectBase, dialect: Di
     return without_blank_lines(str(compiled), dialect, indent=" " * 8)
 
 
-def _among(column: str, values: tuple[Any, ...], dialect: Dialect) -> str:
+def among(column: str, values: tuple[Any, ...], dialect: Dialect) -> str:
     literals = [dialect.literal(value) for value in values if value is not None]
     tests = [
         f"{column} IN ({wrapped(literals[start : start + _ORACLE_LIST_LIMIT])})"

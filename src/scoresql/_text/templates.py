@@ -7,13 +7,17 @@ from typing import Any
 import jinja2
 
 from scoresql._arguments import choice
-from scoresql._text.dialects import Dialect
+from scoresql._text.dialects import Dialect, wrapped
 from scoresql._text.tokens import without_blank_lines
+
+# What the shared macros assume unless they are told otherwise.
+_OFF: dict[str, Any] = {"binary": True, "counted": False, "higher_is_positive": True}
 
 
 def fill(name: str, dialect: Dialect, plan: str = "auto", /, **context: Any) -> str:
     """The template's text. It sees the macros `d`, `x` and `f`, and finds steps with `step`."""
     environment = _environment(dialect)
+    context = _OFF | context
 
     def macros(*names: str) -> SimpleNamespace:
         modules = [environment.get_template(f"{n}.sql.j2").make_module(context) for n in names]
@@ -51,5 +55,6 @@ def _environment(dialect: Dialect) -> jinja2.Environment:
     environment.filters["number"] = dialect.number
     environment.filters["literal"] = dialect.literal
     environment.filters["name"] = dialect.identifier
+    environment.filters["wrapped"] = lambda items, *separator: wrapped(list(items), *separator)
     environment.filters["suffix"] = lambda text, ending: text + ending
     return environment
