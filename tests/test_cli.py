@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from scoresql import Scores
+from tests.support.cases import assert_rows
 from tests.support.needs import ROOT
 
 DEMO = ROOT / "src/scoresql/data/demo.csv"
@@ -27,6 +28,12 @@ def test_demo(cli):
     ("line", "call"),
     [
         ("summary", lambda s: s.summary()),
+        ("auc --ci .9 --max-fpr .2", lambda s: s.auc(0.9, max_fpr=0.2)),
+        ("best-threshold --goal top --k 9", lambda s: s.best_threshold("top", k=9)),
+        ("calibration --strategy quantile", lambda s: s.calibration(strategy="quantile")),
+        ("compare --other-score malignant", lambda s: s.compare("malignant")),
+        ("counts --decimals 1", lambda s: s.counts(1)),
+        (f"stability --baseline {DEMO}", lambda s: s.stability(Scores(DEMO, score="p_malignant"))),
         ("auc", lambda s: s.auc()),
         ("confusion --threshold .3,.6 --beta 2", lambda s: s.confusion([0.3, 0.6], beta=2)),
         ("roc --points all", lambda s: s.roc(None)),
@@ -40,7 +47,7 @@ def test_a_command_gives_what_its_method_gives(cli, line, call):
     name, *options = line.split()
     done = cli(name, DEMO, *COLUMNS, "--by", "size", *options, "--format", "json")
     scores = Scores(DEMO, label="malignant", score="p_malignant", by="size")
-    assert json.loads(done.stdout) == call(scores).run().to_dicts()
+    assert_rows(json.loads(done.stdout), call(scores).run().to_dicts())
     assert "Example" in cli(name, "--help").stdout
 
 
@@ -88,3 +95,14 @@ def test_a_spinner_shows_on_a_terminal_only(cli):
     assert "Computing auc" in shown
     assert "0:00:0" in shown
     assert cli("auc", DEMO, *COLUMNS).stderr == ""
+
+
+def test_classes_in_a_file_keep_their_spelling(cli, tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "y,guess,Cat,Dog\nCat,cat ,.9,.1\nDog,Cat,.4,.6\nDog,Dog,.2,.8\n"
+    )
+    line = ["classes", "per-class", "a.csv", "--label", "y", "--format", "json"]
+    rows = json.loads(cli(*line, "--predicted", "guess").stdout)
+    assert [(row["label"], row["recall"]) for row in rows] == [("Cat", 1), ("Dog", 0.5)]
+    rows = json.loads(cli(*line, "--probability", "Dog", "--probability", "Cat=Cat").stdout)
+    assert [(row["label"], row["recall"]) for row in rows] == [("Dog", 1), ("Cat", 1)]

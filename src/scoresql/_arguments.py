@@ -1,5 +1,6 @@
 """Checks on what the user passes, each returning the value in the form that is kept."""
 
+import codecs
 import math
 import os
 import re
@@ -18,9 +19,22 @@ from scoresql._request import Cases, Column, Source
 MOST_BINS = 100_000
 
 
-def cases(table: Any, columns: Mapping[str, Any], by: Any, where: Any) -> Cases:
+def cases(table: Any, columns: Mapping[str, Any], by: Any, where: Any, encoding: Any) -> Cases:
     named = {role: column(role, given) for role, given in columns.items() if given is not None}
-    return Cases(source(table), named, _groups(by), _where(where))
+    return Cases(source(table), named, _groups(by), _where(where), encoding=_encoding(encoding))
+
+
+def _encoding(name: Any) -> str | None:
+    """One that DuckDB reads by itself. It refuses the bytes in which cp1252 is not latin-1."""
+    known = {"utf-8": "utf-8", "utf-8-sig": "utf-8", "utf-16": "utf-16", "utf-16-le": "utf-16"}
+    known |= {"iso8859-1": "latin-1", "cp1252": "latin-1"}
+    try:
+        return None if name is None else known[codecs.lookup(name).name]
+    except (LookupError, TypeError):
+        raise ScoreSqlError(
+            f"`encoding` must be utf-8, utf-16, latin-1 or cp1252, not {name!r}. "
+            "Save a file in any other as UTF-8."
+        ) from None
 
 
 def source(source: Any) -> Source:

@@ -29,6 +29,7 @@ class Classes:
         by: Groups = (),
         weight: Column | None = None,
         where: Where | None = None,
+        encoding: str | None = None,
     ) -> None:
         if predicted is None and probabilities is None:
             raise ScoreSqlError("Classes needs `predicted`, `probabilities` or both.")
@@ -40,7 +41,7 @@ class Classes:
         columns = {"label": check.column("label", label), "predicted": predicted, "weight": weight}
         for number, column in enumerate(classes.values(), 1):
             columns[f"probability_{number}"] = check.column("probabilities", column)
-        cases = check.cases(source, columns, by, where)
+        cases = check.cases(source, columns, by, where, encoding)
         self._cases = replace(cases, kind="classes", classes=tuple(classes))
 
     def confusion(self) -> Query:

@@ -1,5 +1,6 @@
 """Says what is wrong with the input, and how to put it right."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from scoresql._errors import ScoreSqlError, suggestion
 from scoresql._fragments import Sql
 from scoresql._request import LABEL_ROLES, Cases, Request, Source, is_csv, label_listing
 from scoresql._text.render import probe, render
-from scoresql._text.sources import column_place
+from scoresql._text.sources import named_columns
 
 
 def check_types(cases: Cases, session: Session) -> None:
@@ -65,7 +66,7 @@ def refused(error: StatementError, request: Request, session: Session) -> ScoreS
     """A plainer error for a statement that the engine refused, if the cause can be found."""
     reason = str(error)
     for cases in request.all_cases:
-        if message := _missing_name(cases, session, reason):
+        if message := _missing_name(cases, session):
             return ScoreSqlError(message)
     # A label that the column's type cannot hold is quoted in the engine's message.
     cases = request.cases
@@ -82,34 +83,34 @@ def refused(error: StatementError, request: Request, session: Session) -> ScoreS
     return ScoreSqlError(reason.split("Invalid Input Error: ")[-1])
 
 
-def _missing_name(cases: Cases, session: Session, reason: str) -> str | None:
+def _missing_name(cases: Cases, session: Session) -> str | None:
     """What to say if a source cannot be read, or lacks a column."""
-    filtered = [] if cases.where is None or isinstance(cases.where, Sql) else list(cases.where)
-    named = [*cases.columns.items(), *(("", name) for name in (*cases.by.values(), *filtered))]
-    places = [column_place(cases, name, role) for role, name in named if isinstance(name, str)]
-    for ours, theirs in cases.label_table.on.items() if cases.label_table else ():
-        places += [("", ours), ("labels", theirs)]
-    for table, source in zip(("", "labels"), cases.sources, strict=False):
+    titles = ("source", "table of labels")
+    for title, source, names in zip(titles, cases.sources, named_columns(cases), strict=False):
         alone = replace(cases, source=source, label_table=None)
         try:
             present = session.fetch(probe(alone, session.dialect, "columns")).names
         except StatementError as unreadable:
             # After an error, DuckDB may refuse everything until the transaction ends.
-            return _unreadable(source, reason if "abort" in str(unreadable) else str(unreadable))
-        for name in (name for place, name in places if place == table):
+            return None if "abort" in str(unreadable) else _unreadable(source, str(unreadable))
+        for name in names:
             if not session.dialect.has_name(present, name):
                 fix = suggestion(name, present)
                 if cases.kind == "counts" and "score_bits" in cases.columns:
                     fix += " For a table of bare counts, name `positives` and `negatives`."
-                return (
-                    f"The {'table of labels' if table else 'source'} has no column {name!r}. {fix}"
-                )
+                return f"The {title} has no column {name!r}. {fix}"
     return None
 
 
 def _unreadable(source: Source, reason: str) -> str:
     if is_csv(source):
-        fix = "Save it as UTF-8 CSV, with a header and the same number of fields in each row."
+        is_encoding = re.search("unicode|encod", reason, re.IGNORECASE)
+        reason = "It is not in the encoding assumed" if is_encoding else reason
+        fix = (
+            "Save it as UTF-8, or name its encoding with `encoding` (--encoding latin-1 or utf-16)."
+            if is_encoding
+            else "Save it as UTF-8 CSV, with a header and the same number of fields in each row."
+        )
     elif isinstance(source, str):
         fix = "Check the name, its schema and letter case, and your right to read it."
     else:

@@ -1,7 +1,9 @@
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from typing import Any
 
-from scoresql import _runner, _warnings
+from scoresql import _jobs, _runner, _warnings
 from scoresql._arguments import whole
 from scoresql._engines.connect import Database, connect
 from scoresql._engines.session import Session
@@ -9,11 +11,12 @@ from scoresql._files import check_file
 from scoresql._request import Request
 from scoresql._result import Result
 from scoresql._text.render import dialect_named, render
+from scoresql._text.saves import Target
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Query:
-    """A metric that is ready to be run or printed. The metric methods make these."""
+    """A metric that is ready to be run, printed or saved. The metric methods make these."""
 
     _request: Request
 
@@ -43,6 +46,23 @@ class Query:
     def sql(self, dialect: str, *, plan: str = "auto") -> str:
         """One SELECT for "postgresql", "oracle", "duckdb" or "spark", made without a connection."""
         return render(self._request, dialect_named(dialect), plan)
+
+    def save(
+        self,
+        db: Database | None,
+        table: str,
+        *,
+        key: Mapping[str, Any] | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        """Write the result into a table, inside the database. The table is created if need be.
+
+        The key's values are saved as further columns, and rows saved before with the same key are
+        replaced, in one transaction; with no key the rows are appended. On a Connection, that
+        transaction is the caller's, who commits it.
+        """
+        target = Target.checked(self._request, table, key)
+        _jobs.run([_jobs.Task(self._request, target, ())], db, timeout)
 
     def explain(self, db: Database | None = None, *, plan: str = "auto") -> str:
         """The engine's plan for the query, which is not run."""

@@ -46,6 +46,8 @@ class Cases:
     # The classes whose probabilities play the roles probability_1, probability_2 and so on.
     classes: tuple[Any, ...] = ()
     encoding: str | None = None
+    # For a CSV file, the lines above its header, once they have been counted.
+    title_lines: Mapping[Path, int] = field(default_factory=dict)
 
     @property
     def labels(self) -> list[str]:

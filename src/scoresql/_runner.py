@@ -10,6 +10,7 @@ from typing import Any
 from scoresql import _faults
 from scoresql._engines.session import Session, StatementError
 from scoresql._errors import ScoreSqlError
+from scoresql._files import with_headers
 from scoresql._request import Request
 from scoresql._result import Result
 from scoresql._text.render import probe, render
@@ -18,9 +19,11 @@ MAX_ROWS = 1_000_000
 
 _WHOLE = {"n", "n_excluded", "bin", "positive_rows", "negative_rows", "score_bits"}
 _CLASSES = {"actual", "predicted", "label"}
+NOT_FRACTIONS = _WHOLE | _CLASSES
 
 
 def run(request: Request, session: Session, plan: str, max_rows: int = MAX_ROWS) -> Result:
+    request = with_headers(request, session)
     statement = render(request, session.dialect, plan, "run", most_rows=max_rows + 1)
     with explained(request, session):
         _refuse_early(request, session, max_rows)
@@ -31,6 +34,7 @@ def run(request: Request, session: Session, plan: str, max_rows: int = MAX_ROWS)
 
 
 def explain(request: Request, session: Session, plan: str) -> str:
+    request = with_headers(request, session)
     statements = session.dialect.explaining(render(request, session.dialect, plan))
     with explained(request, session):
         return "\n".join(row[-1] or "" for row in session.fetch(*statements).rows)

@@ -1,10 +1,13 @@
 """The binary metrics: each method checks its options and names a template."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 from scoresql import _arguments as check
+from scoresql._engines.connect import Database
 from scoresql._errors import ScoreSqlError
 from scoresql._query import Query
 from scoresql._request import Column, Groups, LabelTable, Request, Source, Where
@@ -35,6 +38,7 @@ class Scores:
         weight: A column of case weights.
         where: `Sql(...)`, or a mapping of columns to a value or a list of values.
         higher_is_positive: False where a lower score means positive.
+        encoding: That of a CSV file which is not UTF-8.
     """
 
     def __init__(
@@ -50,6 +54,7 @@ class Scores:
         weight: Column | None = None,
         where: Where | None = None,
         higher_is_positive: bool = True,
+        encoding: str | None = None,
     ) -> None:
         positive = None if positive is None else check.label("positive", positive)
         negatives = () if negative is None else check.several(negative)
@@ -59,7 +64,7 @@ class Scores:
             raise ScoreSqlError(f"{positive!r} cannot be both `positive` and `negative`.")
         columns = {"label": label, "predicted": predicted, "score": score, "weight": weight}
         self._cases = replace(
-            check.cases(source, columns, by, where),
+            check.cases(source, columns, by, where, encoding),
             positive=positive,
             negatives=tuple(check.label("negative", value) for value in negatives),
             higher_is_positive=check.flag("higher_is_positive", higher_is_positive),
@@ -91,6 +96,7 @@ class Scores:
         by: Groups = (),
         where: Where | None = None,
         higher_is_positive: bool = True,
+        encoding: str | None = None,
     ) -> Self:
         """Scores from a table that `counts().save(...)` wrote, which gives the raw rows' metrics.
 
@@ -102,7 +108,7 @@ class Scores:
         if positives is not None:
             columns = {"positives": positives, "negatives": negatives}
         made = cls(source, higher_is_positive=higher_is_positive)
-        cases = check.cases(source, columns | {"score": score}, by, where)
+        cases = check.cases(source, columns | {"score": score}, by, where, encoding)
         made._cases = replace(cases, kind="counts", higher_is_positive=higher_is_positive)
         return made
 
@@ -303,6 +309,20 @@ class Scores:
         decimals = None if decimals is None else check.whole("decimals", decimals, 0, 15)
         options: dict[str, Any] = {"decimals": decimals, "negated": [], "needs_squares": True}
         return self._query("counts", _COUNTS, order="score NULLS LAST", **options)
+
+    def report(
+        self,
+        db: Database | None,
+        path: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        threshold: float | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        """Write one self-contained HTML page that shows and explains the metrics."""
+        from scoresql import _report
+
+        _report.write(self, db, Path(path), title=title, threshold=threshold, timeout=timeout)
 
     def _curve(self, name: str, columns: str, points: int | None) -> Query:
         points = None if points is None else check.whole("points", points, 2, 10**9)

@@ -18,8 +18,10 @@ _REASONS = {
 }
 
 
-def warn(request: Request, result: Result) -> None:
-    for message in filter(None, [_left_out(request, result), _undefined(request, result)]):
+def warn(request: Request, result: Result, *, is_whole: bool = True) -> None:
+    is_empty = is_whole and not len(result)
+    empty = f"{request.name} is undefined: it has no usable rows of any weight." * is_empty
+    for message in filter(None, [_left_out(request, result), _undefined(request, result), empty]):
         warnings.warn(message, ScoreSqlWarning, stacklevel=3)
 
 
@@ -36,8 +38,6 @@ def _left_out(request: Request, result: Result) -> str | None:
 
 
 def _undefined(request: Request, result: Result) -> str | None:
-    if not len(result):
-        return f"{request.name} is undefined: every weight is 0."
     keys = list(request.cases.by)
     rows = [dict(zip(result._columns, row, strict=True)) for row in result._rows if None in row]
     values = [name for name in request.columns if name not in _MAY_BE_NULL]

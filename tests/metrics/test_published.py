@@ -1,11 +1,12 @@
 """The values in ../shared/reference/expected.json."""
 
 import json
+from functools import cache
 
 import pandas as pd
 import pytest
 
-from scoresql import Scores
+from scoresql import Classes, Scores
 from tests.support.needs import reference_folder
 
 
@@ -36,3 +37,25 @@ def test_binary_values(db, name):
                 tables[key] = db.one(scores.summary()) | db.one(scores.confusion(key[1], beta=0.5))
             actual = tables[key][metric]
         assert actual == pytest.approx(wanted, abs=value["tolerance"], rel=0), value
+
+
+def test_multiclass_values(db):
+    about, table = published(db, "hpc_cv")
+    probabilities = dict(zip(about["classes"], about["scores"], strict=True))
+
+    @cache
+    def summary(weight, folds):
+        where = {"Resample": folds} if folds else None
+        options = {"probabilities": probabilities, "weight": weight, "where": where}
+        return db.one(Classes(table, label="obs", predicted="pred", **options).summary())
+
+    for value in about["values"]:
+        row = summary(value.get("weight"), tuple(value.get("where", {}).get("Resample", ())))
+        actual = row[value["metric"].replace("_ovr", "")]
+        assert actual == pytest.approx(value["published"], abs=value["tolerance"], rel=0), value
+
+
+def test_multiclass_confusion_matrix(db):
+    about, table = published(db, "madlib_multiclass")
+    totals = db.column(Classes(table, label="obs", predicted="pred").confusion(), "total")
+    assert totals == [total for row in about["values"][0]["published"] for total in row]

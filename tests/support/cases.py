@@ -63,11 +63,13 @@ class Table:
     def sign(self):
         return 1 if self.higher_is_positive else -1
 
-    def on(self, db):
+    def on(self, db, **more):
         options = {k: v for k, v in {"weight": self.weight, "by": self.by}.items() if v}
-        types = {"score": self.kind, "w": "float64", "g": "text"}
+        types = {"score": self.kind, "w": "float64", "g": "text", "other": "float64"}
         direction = self.higher_is_positive
-        return db.scores(self.label, self.score, types, higher_is_positive=direction, **options)
+        return db.scores(
+            self.label, self.score, types, higher_is_positive=direction, **options, **more
+        )
 
     def _rows(self):
         weights = self.weight or [1.0] * len(self.label)

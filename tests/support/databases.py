@@ -53,9 +53,9 @@ class Database:
                 connection.execute(table.insert(), rows)
         return table.name
 
-    def scores(self, label, score, types=None, **options):
+    def scores(self, label, score, types=None, other=None, **options):
         """Scores on a new table. A list for `weight`, `by` or `predicted` becomes a column."""
-        columns = {"label": label, "score": score}
+        columns = {"label": label, "score": score} | ({"other": other} if other else {})
         for option, name in {"weight": "w", "by": "g", "predicted": "guess"}.items():
             if option in options:
                 columns[name], options[option] = options[option], name

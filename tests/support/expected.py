@@ -42,3 +42,24 @@ def confusion(sample, flagged, beta=None):
         "kappa": sklearn("cohen_kappa_score", fp + fn or (tp and tn)),
         **({"fbeta": sklearn("fbeta_score", tp + fp + fn, beta=beta)} if beta else {}),
     }
+
+
+def delong(sample, *scores):
+    """The AUC of the first scores less that of any second, and its standard error, pair by pair."""
+    is_positive = sample.y == 1
+    wins = sum(
+        sign
+        * ((s[is_positive, None] > s[~is_positive]) + (s[is_positive, None] == s[~is_positive]) / 2)
+        for sign, s in zip((1, -1), scores, strict=False)
+    )
+    if not sample.has_both:
+        return None, None
+    u, v = (w / w.sum() for w in (sample.w[is_positive], sample.w[~is_positive]))
+    area = u @ wins @ v
+    if min(len(u), len(v)) < 2:
+        return area, None
+    sides = [(u, wins @ v), (v, u @ wins)]
+    variance = sum(
+        (w**2 * (placed - area) ** 2).sum() * len(w) / (len(w) - 1) for w, placed in sides
+    )
+    return area, variance**0.5

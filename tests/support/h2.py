@@ -77,6 +77,9 @@ class Cursor:
     def execute(self, sql, parameters=()):
         import jpype
 
+        if sql.startswith("LOCK TABLE"):
+            # H2 has no such statement.
+            return
         try:
             statement = self.connection.statement = self.connection.jdbc.prepareStatement(sql)
             for place, value in enumerate(parameters, 1):

@@ -29,6 +29,7 @@ Predicted = Annotated[str | None, option("Predicted labels.", "--predicted", met
 By = Annotated[list[str] | None, option("Group by this. May be repeated.", "--by", metavar="COL")]
 Weight = Annotated[str | None, option("Case weights.", "--weight", metavar="COL")]
 Where = Annotated[str | None, option("Use only rows that meet this.", "--where", metavar="SQL")]
+Encoding = Annotated[str | None, option("That of a CSV file, if not UTF-8.", metavar="NAME")]
 
 
 def scores(
@@ -61,12 +62,14 @@ def scores(
     ] = False,
     positives: Annotated[str | None, option("Bare counts of positives.", metavar="COL")] = None,
     negatives: Annotated[str | None, option("Bare counts of negatives.", metavar="COL")] = None,
+    encoding: Encoding = None,
     db: Db = None,
 ) -> "Scores":
     shared: dict[str, Any] = {
         "by": [column(name) for name in by or []],
         "where": condition(where),
         "higher_is_positive": not lower_is_positive,
+        "encoding": encoding,
     }
     of_cases = {
         "label": column(label),
@@ -103,6 +106,7 @@ def classes(
     by: By = None,
     weight: Weight = None,
     where: Where = None,
+    encoding: Encoding = None,
     db: Db = None,
 ) -> "Classes":
     pairs = [text.partition("=") for text in probability or []]
@@ -114,6 +118,7 @@ def classes(
         by=[column(name) for name in by or []],
         weight=column(weight),
         where=condition(where),
+        encoding=encoding,
     )
 
 

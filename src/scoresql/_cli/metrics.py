@@ -241,6 +241,7 @@ def stability(
         weight=cases.column(weight) if isinstance(weight, str) else weight,
         where=cases.condition(baseline_where),
         by=ours.by if grouped_baseline else (),
+        encoding=ours.encoding,
     )
     return scores.stability(base, bins=bins, detail=detail)
 

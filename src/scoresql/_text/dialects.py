@@ -82,6 +82,9 @@ class Dialect:
             value = int(value)
         return self.text(str(value))
 
+    def staging(self, name: str, statement: str) -> str:
+        return f"CREATE TEMPORARY TABLE {name} AS\n{statement}"
+
     def explaining(self, statement: str) -> list[str]:
         """Statements of which the last returns the plan, in its last column."""
         return [f"EXPLAIN {statement}"]
@@ -218,6 +221,9 @@ class Spark(Dialect):
         if "${" in name:
             raise ScoreSqlError(f"Spark would take the name {name!r} for a variable. Rename it.")
         return super().identifier(name)
+
+    def staging(self, name: str, statement: str) -> str:
+        return f"CACHE TABLE {name} AS\n{statement}"
 
     def timestamp(self, value: dt.datetime) -> str:
         return f"TIMESTAMP '{value.isoformat(' ')}'"

@@ -32,12 +32,16 @@ def script(
     return assembled(header(request, dialect, rights), [statement], dialect)
 
 
+def purpose(request: Request, dialect: Dialect) -> str:
+    return f"{request.name}: {opening_comment(f'metrics/{request.template}', dialect)}"
+
+
 def header(request: Request, dialect: Dialect, rights: str) -> list[str]:
     cases = request.cases
     columns = [f"{role} {_quoted(column)}" for role, column in cases.columns.items()]
     columns += [f"by {_quoted(column)}" for column in cases.by.values()]
     return [
-        f"{request.name}: {opening_comment(f'metrics/{request.template}', dialect)}",
+        purpose(request, dialect),
         f"Source: {_quoted(cases.source)}{', filtered' if cases.where else ''}; "
         f"{', '.join(columns)}.",
         "Ties: equal scores form one point, and count half in AUC. A threshold flags scores "
@@ -49,7 +53,9 @@ def header(request: Request, dialect: Dialect, rights: str) -> list[str]:
     ]
 
 
-def assembled(comments: list[str], statements: list[str], dialect: Dialect) -> str:
+def assembled(
+    comments: list[str], statements: list[str], dialect: Dialect, *, stops_on_error: bool = False
+) -> str:
     """The comments, then each statement with its semicolon."""
     lines = [
         f"-- {line.removesuffix(';')}"
@@ -63,7 +69,10 @@ def assembled(comments: list[str], statements: list[str], dialect: Dialect) -> s
                 "and pass text with line breaks as a value: Sql('... :name', name=...)."
             )
         lines += ["SET DEFINE OFF"] * any("&" in statement for statement in statements)
-    return "\n".join([*lines, *(f"{statement};" for statement in statements)]) + "\n"
+        lines += ["WHENEVER SQLERROR EXIT FAILURE ROLLBACK"] * stops_on_error
+    # SQL*Plus runs a PL/SQL block at a slash.
+    lines += [f"{s};\n/" if s.startswith("BEGIN EXECUTE") else f"{s};" for s in statements]
+    return "\n".join(lines) + "\n"
 
 
 def _quoted(given: object) -> str:

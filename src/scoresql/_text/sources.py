@@ -36,7 +36,7 @@ def describe(cases: Cases, dialect: Dialect) -> SourceSql:
     def expression(column: Column, role: str = "") -> str:
         if isinstance(column, Sql):
             return f"({inlined(column, dialect)})"
-        table, name = column_place(cases, column, role)
+        table, name = _place(cases, column, role)
         # Qualified, or DuckDB would take a missing column for one of our aliases.
         return f"{table or qualifier}.{dialect.identifier(name)}"
 
@@ -58,7 +58,7 @@ def describe(cases: Cases, dialect: Dialect) -> SourceSql:
         conditions = [expression(cases.where)]
     else:
         wanted = (cases.where or {}).items()
-        conditions = [among(expression(name), values, dialect) for name, values in wanted]
+        conditions = [_among(expression(name), values, dialect) for name, values in wanted]
     named = {csv_label(value) for value in (cases.positive, *cases.negatives, *cases.classes)}
     # "None" is a likely name for one of several classes.
     named |= {"none"} if cases.kind == "classes" else set()
@@ -74,7 +74,17 @@ def describe(cases: Cases, dialect: Dialect) -> SourceSql:
     )
 
 
-def column_place(cases: Cases, name: str, role: str) -> tuple[str, str]:
+def named_columns(cases: Cases) -> tuple[list[str], list[str]]:
+    """The columns that are asked by name of the source, and of the table of labels."""
+    filtered = [] if cases.where is None or isinstance(cases.where, Sql) else list(cases.where)
+    named = [*cases.columns.items(), *(("", name) for name in (*cases.by.values(), *filtered))]
+    places = [_place(cases, name, role) for role, name in named if isinstance(name, str)]
+    on = cases.label_table.on if cases.label_table else {}
+    ours = [name for table, name in places if not table]
+    return [*ours, *on], [*(name for table, name in places if table), *on.values()]
+
+
+def _place(cases: Cases, name: str, role: str) -> tuple[str, str]:
     """The word labels if a column is in the table of labels, else nothing, and its name there."""
     if cases.label_table and (role == "label" or name.startswith("labels.")):
         return "labels", name.removeprefix("labels.")
@@ -118,6 +128,8 @@ def _file_reader(path: Path, cases: Cases, dialect: Dialect) -> str:
     if not is_csv(path):
         return f"READ_PARQUET({name})"
     options = [name, "header = TRUE", "quote = '\"'", "comment = ''"]
+    options += [f"encoding = '{cases.encoding}'"] if cases.encoding else []
+    options += [f"skip = {cases.title_lines[path]}"] if path in cases.title_lines else []
     named = [column for column in cases.columns.values() if isinstance(column, str)]
     if cases.by or cases.where or cases.label_table or len(named) < len(cases.columns):
         # Types are taken from the whole file, so that no late value is forced into one.
@@ -146,7 +158,7 @@ def _compiled(source: sqlalchemy.FromClause | sqlalchemy.SelectBase, dialect: Di
     return without_blank_lines(str(compiled), dialect, indent=" " * 8)
 
 
-def among(column: str, values: tuple[Any, ...], dialect: Dialect) -> str:
+def _among(column: str, values: tuple[Any, ...], dialect: Dialect) -> str:
     literals = [dialect.literal(value) for value in values if value is not None]
     tests = [
         f"{column} IN ({wrapped(literals[start : start + _ORACLE_LIST_LIMIT])})"

@@ -1,0 +1,46 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.calibration import calibration_curve
+
+from scoresql import ScoreSqlError
+from tests.support.cases import PROBABILITIES, assert_rows, for_random, tables
+
+
+@pytest.mark.parametrize("strategy", ["uniform", "quantile"])
+def test_agrees_with_scikit_learn(db, strategy):
+    random = np.random.default_rng(0)
+    score = (random.integers(0, 40, 203) / 41 + 0.001) ** 2
+    label = (random.random(203) < score) * 1
+    rates, means = calibration_curve(label, score, n_bins=7, strategy=strategy)
+    rows = db.rows(db.scores(label.tolist(), score.tolist()).calibration(7, strategy=strategy))
+    ece = np.average(abs(rates - means), weights=[row["total"] for row in rows])
+    wanted = zip(rates, means, strict=True)
+    assert_rows(rows, [{"observed_rate": r, "mean_score": m, "ece": ece} for r, m in wanted])
+
+
+@pytest.mark.parametrize("strategy", ["uniform", "quantile"])
+def test_each_bin_holds_the_rows_between_its_ends(db, strategy):
+    @for_random(db, tables([("float64", PROBABILITIES)]))
+    def check(table):
+        table = replace(table, higher_is_positive=True)
+        rows = db.rows(table.on(db).calibration(4, strategy=strategy))
+        for sample in table.samples():
+            mine = [row for row in rows if row.get("g") == sample.key.get("g")]
+            assert sum(row["total"] for row in mine) == pytest.approx(sample.w.sum())
+            for row in mine:
+                is_closed = strategy == "quantile" or row["bin"] == 4
+                below = sample.s <= row["high"] if is_closed else sample.s < row["high"]
+                w = sample.w * (below & (sample.s >= row["low"]))
+                means = {
+                    "mean_score": w @ sample.s / w.sum(),
+                    "observed_rate": w @ sample.y / w.sum(),
+                }
+                assert_rows([row], [{"total": w.sum(), **means}])
+
+
+@pytest.mark.parametrize("strategy", ["uniform", "quantile"])
+def test_other_scores_are_refused(db, strategy):
+    with pytest.raises(ScoreSqlError, match="needs probabilities"):
+        db.run(db.scores([1, 0], [2.5, -1.0]).calibration(strategy=strategy))

@@ -1,0 +1,82 @@
+import warnings
+
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+from sklearn import metrics
+
+from scoresql import Classes, ScoreSqlError
+from tests.support.cases import assert_rows, for_random
+
+NAMES = ["a", "b", "c"]
+
+
+def averages(y, guess, w):
+    row = {
+        "accuracy": metrics.accuracy_score(y, guess, sample_weight=w),
+        "balanced_accuracy": metrics.balanced_accuracy_score(y, guess, sample_weight=w),
+        "mcc": metrics.matthews_corrcoef(y, guess, sample_weight=w),
+        "kappa": metrics.cohen_kappa_score(y, guess, sample_weight=w),
+    }
+    for kind in ("macro", "weighted"):
+        options = {"average": kind, "sample_weight": w, "zero_division": np.nan}
+        values = metrics.precision_recall_fscore_support(y, guess, **options)
+        row |= {
+            f"{n}_{kind}": v for n, v in zip(("precision", "recall", "f1"), values, strict=False)
+        }
+    return row
+
+
+def test_probabilities_agree_with_scikit_learn(db):
+    @for_random(db, st.integers(0, 10**6), st.booleans())
+    def check(seed, is_weighted):
+        random = np.random.default_rng(seed)
+        p = random.integers(1, 5, (40, 3))
+        p = p / p.sum(axis=1, keepdims=True)
+        y = np.array(NAMES * 2 + random.choice(NAMES, 14).tolist())[np.arange(40) % 20]
+        w = random.uniform(0.1, 3, 40) if is_weighted else np.ones(40)
+        columns = {name: [*p[:, i].tolist(), None] for i, name in enumerate(NAMES)}
+        groups = ["one"] * 20 + [None] * 21
+        table = db.table(y=[*y.tolist(), "a"], w=[*w.tolist(), 1.0], g=groups, **columns)
+        options = {"probabilities": {n: n for n in NAMES}, "weight": "w" if is_weighted else None}
+        wanted = []
+        for excluded, part in enumerate([slice(20), slice(20, 40)]):
+            given, weighed = (y[part], p[part]), {"sample_weight": w[part]}
+            row = averages(y[part], np.array(NAMES)[p[part].argmax(axis=1)], w[part])
+            for kind in ("macro", "weighted"):
+                area = metrics.roc_auc_score(*given, multi_class="ovr", average=kind, **weighed)
+                row[f"roc_auc_{kind}"] = area
+            if not is_weighted:
+                row["roc_auc_hand_till"] = metrics.roc_auc_score(*given, multi_class="ovo")
+            row["average_precision_macro"] = metrics.average_precision_score(*given, **weighed)
+            row["log_loss"] = metrics.log_loss(*given, **weighed)
+            wanted.append(row | {"n": 20, "n_excluded": excluded})
+        assert_rows(db.rows(Classes(table, label="y", by="g", **options).summary()), wanted)
+
+
+def test_a_class_that_is_never_predicted_or_never_observed(db):
+    y, guess = [1, 1, 2, 2, 10], [1, 3, 2, 1, 2]
+    classes = Classes(db.table(y=[*y, None], guess=[*guess, 1]), label="y", predicted="guess")
+    assert [tuple(row.values()) for row in db.rows(classes.per_class())] == [
+        (1, 2, 0.5, 0.5, 0.5),
+        (2, 2, 0.5, 0.5, 0.5),
+        (3, 0, 0, None, 0),
+        (10, 1, None, 0, 0),
+    ]
+    with warnings.catch_warnings(action="ignore"):
+        assert_rows(db.rows(classes.summary()), [averages(y, guess, None)])
+    assert db.column(classes.confusion(), "total") == list(metrics.confusion_matrix(y, guess).flat)
+
+
+def test_a_class_without_a_probability_is_refused(db):
+    table = db.table(y=NAMES, a=[0.5] * 3, b=[0.5] * 3)
+    query = Classes(table, label="y", probabilities={"a": "a", "b": "b"}).per_class()
+    with pytest.raises(ScoreSqlError, match=r"holds 'a', 'b', 'c'.*only 'a', 'b'"):
+        db.run(query)
+    assert db.execute(query.sql(db.dialect)) == []
+
+
+def test_logits_have_areas_but_no_log_loss(db):
+    table = db.table(y=[0, 1], a=[2.0, -1.0], b=[0.5, 3.0])
+    rows = db.rows(Classes(table, label="y", probabilities={0: "a", 1: "b"}).summary())
+    assert_rows(rows, [{"accuracy": 1, "roc_auc_macro": 1, "log_loss": None}])

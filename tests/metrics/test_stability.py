@@ -1,0 +1,55 @@
+import math
+
+import numpy as np
+import pytest
+
+from scoresql import Scores, ScoreSqlError
+from tests.support.cases import INF, assert_rows
+
+
+def psi(actual, baseline):
+    shares = [share or 1e-4 for share in actual]
+    return sum((a - b) * math.log(a / b) for a, b in zip(shares, baseline, strict=True))
+
+
+def test_each_group_against_one_baseline(db):
+    random = np.random.default_rng(0)
+    base, score, weight = random.random(100), random.beta(2, 4, 60), random.uniform(0.5, 2, 60)
+    edges = [-INF, *np.sort(base)[20::20], INF]
+    table = db.table(p=score.tolist(), w=weight.tolist(), g=["a"] * 30 + [None] * 30)
+    query = Scores(table, score="p", weight="w", by="g").stability(
+        Scores(db.table(q=base.tolist()), score="q"), bins=5
+    )
+    wanted = []
+    for group, part in [("a", slice(30)), (None, slice(30, None))]:
+        shares = np.histogram(score[part], edges, weights=weight[part])[0] / weight[part].sum()
+        wanted.append({"g": group, "n": 30, "psi": psi(shares, [0.2] * 5)})
+    assert_rows(db.rows(query), wanted)
+
+
+def test_a_grouped_baseline_with_ties_and_an_empty_bin(db):
+    base = Scores(db.table(p=[1, 1, 1, 2, 5, 6], g=[*"aaaa", None, None]), score="p", by="g")
+    now = Scores(
+        db.table(p=[0, 1, None, 5, 9, 3], g=[*"aaa", None, None, "new"]), score="p", by="g"
+    )
+    rows = db.rows(now.stability(base, bins=4))
+    index = psi([1, 0], [0.75, 0.25])
+    wanted = [("a", 2, index), ("new", 1, None), (None, 2, 0)]
+    assert_rows(rows, [dict(zip(("g", "n", "psi"), row, strict=True)) for row in wanted])
+    detail = db.rows(now.stability(base, bins=4, detail=True))[:2]
+    assert [list(row.values())[1:6] for row in detail] == [
+        [1, None, 2, 1, 0.75],
+        [2, 2, None, 0, 0.25],
+    ]
+    assert sum(row["psi"] for row in detail) == pytest.approx(index)
+
+
+def test_a_faulty_baseline_is_named(db):
+    table = db.table(p=[0.1, 0.2])
+    now = Scores(table, score="p")
+    with pytest.raises(ScoreSqlError, match="baseline has no usable rows"):
+        db.run(now.stability(Scores(table, score="p", where={"p": 7})))
+    with pytest.raises(ScoreSqlError, match="no column 'q'"):
+        db.run(now.stability(Scores(table, score="q")))
+    with pytest.raises(ScoreSqlError, match="same `by`"):
+        now.stability(Scores(table, score="p", by="g"))

@@ -1,0 +1,91 @@
+import datetime as dt
+
+import pytest
+
+from scoresql import Scores, ScoreSqlError, ScoreSqlWarning
+from tests.support.databases import new_name
+
+DAY = dt.date(2026, 1, 31)
+
+
+@pytest.fixture(params=["pg", "duck", "oracle", "spark"])
+def db(request):
+    return request.getfixturevalue(request.param)
+
+
+def auc(db, label=(1, 0, 1, 0), **options):
+    return db.scores(list(label), [4, 3, 2, 1], **options).auc()
+
+
+def saved(db, table, columns="model, roc_auc"):
+    return sorted(db.execute(f"SELECT {columns} FROM {table}"))
+
+
+def test_a_key_replaces_its_own_rows_and_no_others(db):
+    table = new_name()
+    auc(db).save(db.engine, table, key={"model": "a", "run_date": DAY})
+    auc(db).save(db.engine, table, key={"model": "it's longer", "run_date": DAY})
+    auc(db, [1, 1, 0, 0]).save(db.engine, table, key={"run_date": DAY, "model": "a"})
+    assert saved(db, table) == [("a", 1), ("it's longer", 0.75)]
+
+
+def test_without_a_key_it_appends_and_warns_as_run_does(db):
+    table, query = new_name(), auc(db, [1, 0, 1, None])
+    for _ in range(2):
+        with pytest.warns(ScoreSqlWarning, match="1 row was left out"):
+            query.save(db.engine, table)
+    assert saved(db, table, "n, n_excluded, roc_auc") == [(3, 1, 0.5)] * 2
+
+
+def test_a_refused_save_loses_nothing(db):
+    table, key = new_name(), {"model": "a", "run_date": DAY}
+    auc(db).save(db.engine, table, key=key)
+    grouped = Scores(db.table(y=[1], p=[1], model=["b"]), label="y", score="p", by="model")
+    for query, given, message in [
+        (auc(db, [1, 2, 1, 2]), key, "`positive`"),
+        (auc(db), {"run_date": DAY}, "leaves out model"),
+        (auc(db), None, "leaves out model, run_date"),
+        (grouped.auc(), {"run_date": DAY}, "leaves out model"),
+        (grouped.summary(), None, "Only in the table: run_date.* Missing from it: positives"),
+    ]:
+        with pytest.raises(ScoreSqlError, match=message):
+            query.save(db.engine, table, key=given)
+    assert saved(db, table) == [("a", 0.75)]
+
+
+def test_it_refuses_its_own_source(db):
+    table = db.table(score=[0.5], positives=[1], negatives=[1])
+    with pytest.raises(ScoreSqlError, match="own source"):
+        Scores.from_counts(table).counts().save(db.engine, table)
+
+
+def test_values_that_the_table_would_round_are_refused(pg):
+    table = new_name()
+    auc(pg).save(pg.engine, table, key={"model": 1})
+    with pytest.raises(ScoreSqlError, match="type of its column"):
+        auc(pg).save(pg.engine, table, key={"model": 1.5})
+    assert saved(pg, table) == [(1, 0.75)]
+    with pytest.raises(ScoreSqlError, match="would round"):
+        auc(pg).save(pg.engine, pg.table(n=[], n_excluded=[], roc_auc=[]))
+
+
+@pytest.mark.parametrize("engine", ["pg", "duck"])
+def test_it_joins_a_callers_transaction(request, engine):
+    db, table = request.getfixturevalue(engine), new_name()
+    first, second = auc(db), auc(db, [1, 1, 0, 0])
+    with db.engine.connect() as connection:
+        first.save(connection, table, key={"model": "a"})
+        connection.commit()
+        second.save(connection, table, key={"model": "a"})
+        second.save(connection, table, key={"model": "b"})
+        connection.rollback()
+    assert saved(db, table) == [("a", 0.75)]
+
+
+def test_an_autocommit_engine_still_saves_in_one_transaction(pg):
+    table, engine = new_name(), pg.engine.execution_options(isolation_level="AUTOCOMMIT")
+    auc(pg).save(engine, table, key={"model": "a"})
+    pg.execute(f"ALTER TABLE {table} ADD CHECK (roc_auc < 1)")
+    with pytest.raises(ScoreSqlError, match="check constraint"):
+        auc(pg, [1, 1, 0, 0]).save(engine, table, key={"model": "a"})
+    assert saved(pg, table) == [("a", 0.75)]
