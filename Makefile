@@ -3,7 +3,8 @@ PYTHON ?= python3
 .PHONY: demo test lint benchmark
 
 demo: .venv-demo/ready
-	.venv-demo/bin/scoresql demo
+	mkdir -p build
+	.venv-demo/bin/scoresql demo --report build/report.html
 
 test: .venv-test/ready
 	.venv-test/bin/pytest -n auto $(ARGS)

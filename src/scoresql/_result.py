@@ -1,10 +1,13 @@
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from scoresql import _formats
+from scoresql import _formats, _plots
 from scoresql._errors import ScoreSqlError
 from scoresql._request import Request
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Result:
@@ -37,6 +40,13 @@ class Result:
     def to_arrow(self) -> Any:
         """A PyArrow Table."""
         return _library("pyarrow").table(self._by_column())
+
+    def plot(self, ax: "Axes | None" = None, *, threshold: float | None = None) -> "Axes":
+        """Draw the result on these Matplotlib axes, or on a new figure, and return the axes.
+
+        `threshold` is the score that a histogram marks; for probabilities it defaults to 0.5.
+        """
+        return _plots.draw(self, ax, threshold)
 
     def _by_column(self) -> dict[str, list[Any]]:
         return {name: [row[i] for row in self._rows] for i, name in enumerate(self._columns)}

@@ -3,12 +3,12 @@
 import sys
 import warnings
 
-from scoresql._cli import classes, export, metrics, tools
+from scoresql._cli import classes, export, metrics, report, tools
 from scoresql._cli.app import app
 from scoresql._cli.console import say
 from scoresql._errors import ScoreSqlError, ScoreSqlWarning
 
-__all__ = ["classes", "export", "main", "metrics", "tools"]
+__all__ = ["classes", "export", "main", "metrics", "report", "tools"]
 
 
 def main() -> None:

@@ -2,18 +2,22 @@
 
 import os
 from importlib import resources
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
 import scoresql
 from scoresql import _formats
-from scoresql._cli.app import app
+from scoresql._cli.app import app, option
 from scoresql._cli.cases import Db
 from scoresql._cli.verbs import show
 
 
 @app.command()
-def demo() -> None:
+def demo(
+    report: Annotated[Path | None, option("Also write the HTML report.", metavar="FILE")] = None,
+) -> None:
     """Evaluate a real model's scores, on embedded DuckDB."""
     print(
         "A logistic regression's cross-validated scores for 569 tumours\n"
@@ -30,6 +34,9 @@ def demo() -> None:
         print(", ".join(f"{k} {cells[k]:.4f}" for k in ("accuracy", "precision", "recall", "f1")))
         print("\nLift by decile")
         show(scores.lift().run())
+        if report:
+            scores.report(None, report, title="Finding malignant tumours")
+            print(f"\nReport: {report.expanduser().resolve()}")
 
 
 @app.command()

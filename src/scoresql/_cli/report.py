@@ -1,0 +1,36 @@
+"""The report for stakeholders."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from scoresql._cli import cases
+from scoresql._cli.app import command, option
+from scoresql._cli.cases import Db
+from scoresql._cli.console import spinner
+from scoresql._cli.verbs import Timeout
+
+if TYPE_CHECKING:
+    from scoresql._scores import Scores
+
+
+@command(cases.scores)
+def report(
+    scores: "Scores",
+    /,
+    out: Annotated[Path, option("The file to write.", metavar="FILE")] = Path("report.html"),
+    title: Annotated[str | None, option("The page's heading.", metavar="TEXT")] = None,
+    threshold: Annotated[float | None, option("Where the slider starts.")] = None,
+    db: Db = None,
+    timeout: Timeout = None,
+) -> None:
+    """Write one HTML page that explains the model in plain words.
+
+    \b
+    Example:
+      scoresql report scores.csv --label churned --score p --by region --out report.html
+    """
+    from scoresql._report import write
+
+    with spinner("Connecting") as progress:
+        write(scores, db, out, title=title, threshold=threshold, timeout=timeout, progress=progress)
+    print(out)

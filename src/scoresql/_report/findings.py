@@ -1,0 +1,120 @@
+"""The report's queries, run on one snapshot. Each result serves as many sections as it can."""
+
+import math
+from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+from scoresql import _runner
+from scoresql._engines.connect import Database
+from scoresql._errors import ScoreSqlError
+from scoresql._query import Query
+from scoresql._request import Cases
+from scoresql._text.render import render
+
+if TYPE_CHECKING:
+    from scoresql._scores import Scores
+
+Row = dict[str, Any]
+
+# A class with fewer cases than this gives numbers that are mostly luck.
+FEW = 30
+
+
+@dataclass(frozen=True)
+class Findings:
+    cases: Cases
+    engine: str
+    summary: Row
+    roc: list[Row]
+    confusion: Row
+    lift: list[Row]
+    histogram: list[Row]
+    calibration: list[Row]
+    groups: list[Row]
+    # The cases of each class, or None where weights hide them and there are surely enough.
+    class_sizes: tuple[float, float] | None
+    sql: dict[str, str] = field(repr=False)
+
+    @property
+    def is_weighted(self) -> bool:
+        return "weight" in self.cases.columns
+
+    def stops(self) -> tuple[list[Row], int]:
+        """The curve's points and the report's threshold, lowest first, and the place of that."""
+        chosen, rises = self.confusion, self.cases.higher_is_positive
+        origin, *points = self.roc
+        points = [row for row in points if row["threshold"] != chosen["threshold"]]
+        points = sorted([*points, chosen], key=lambda row: row["threshold"])
+        points = [*points, origin] if rises else [origin, *points]
+        return points, points.index(chosen)
+
+
+def gather(
+    scores: "Scores",
+    db: Database | None,
+    threshold: float | None,
+    timeout: float | None,
+    progress: Callable[[str], None],
+) -> Findings:
+    cases = scores._cases.reading("report", "label", "score")
+    whole = _with(scores, replace(cases, by={}))
+    # Made first, so that a fault in `by` shows before any work is done.
+    by_group = scores.summary()
+    sql: dict[str, str] = {}
+    with by_group._connect(db, timeout) as session, session.snapshot():
+
+        def run(name: str, query: Query) -> list[Row]:
+            progress(f"Computing {name} (query {len(sql) + 1})")
+            sql[name] = render(query._request, session.dialect)
+            return _runner.run(query._request, session, "auto").to_dicts()
+
+        [summary] = run("summary", whole.summary())
+        roc = run("roc", whole.roc())
+        if not roc:
+            raise ScoreSqlError("There is nothing to report: every weight is 0.")
+        are_probabilities = summary["brier"] is not None
+        if threshold is None:
+            threshold = 0.5 if are_probabilities else _widest_gap(roc)
+        [confusion] = run("confusion", whole.confusion(threshold))
+        sizes = None
+        if "weight" not in cases.columns:
+            sizes = summary["positives"], summary["negatives"]
+        elif min(_rises(roc, "tp"), _rises(roc, "fp")) < FEW:
+            columns = {role: cases.columns[role] for role in ("label", "score")}
+            unweighted = _with(scores, replace(whole._cases, columns=columns))
+            [rows] = run("class sizes", unweighted.confusion(threshold))
+            sizes = rows["tp"] + rows["fn"], rows["fp"] + rows["tn"]
+        return Findings(
+            cases=cases,
+            engine=session.dialect.title,
+            summary=summary,
+            roc=roc,
+            confusion=confusion,
+            lift=run("lift", whole.lift()),
+            histogram=run("histogram", whole.histogram()),
+            calibration=run("calibration", whole.calibration()) if are_probabilities else [],
+            groups=run("groups", by_group) if cases.by else [],
+            class_sizes=sizes,
+            sql=sql,
+        )
+
+
+def _with(scores: "Scores", cases: Cases) -> "Scores":
+    changed = copy(scores)
+    changed._cases = cases
+    return changed
+
+
+def _widest_gap(roc: list[Row]) -> float:
+    """Scores on another scale have no natural threshold: start where the classes part most."""
+    finite = [row for row in roc[1:] if math.isfinite(row["threshold"])]
+    best = max(finite, key=lambda row: abs((row["tpr"] or 0) - (row["fpr"] or 0)), default=None)
+    return float(best["threshold"]) if best else 0.0
+
+
+def _rises(roc: list[Row], count: str) -> int:
+    """Each rise of the curve takes at least one case."""
+    return sum(after[count] > before[count] for before, after in pairwise(roc))

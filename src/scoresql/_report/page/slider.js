@@ -1,0 +1,59 @@
+// Moves along exact points of the ROC curve. Numbers are written as in wording.py.
+"use strict";
+(() => {
+  const element = (id) => document.getElementById(id);
+  const stops = JSON.parse(element("stops").textContent);
+  const slider = element("slider");
+  const prices = [element("fp-cost"), element("fn-cost")];
+
+  function amount(value) {
+    if (!Number.isFinite(value)) return "n/a";
+    const digits = value >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 };
+    return value.toLocaleString("en-US", digits);
+  }
+
+  function percent(share) {
+    if (Number.isNaN(share)) return "n/a";
+    const gap = Math.min(share, 1 - share) * 100;
+    const decimals = gap > 1e-9 && gap < 1 ? -Math.floor(Math.log10(gap)) + (share < 0.5) : 1;
+    return `${(share * 100).toFixed(decimals)}%`;
+  }
+
+  // NaN while a price is blank or negative.
+  function cost(stop) {
+    const [fp, fn] = prices.map((input) => (input.validity.valid ? input.valueAsNumber : NaN));
+    return stop.fp * fp + stop.fn * fn;
+  }
+
+  function show() {
+    const stop = stops[slider.valueAsNumber];
+    element("some").hidden = stop.threshold === null;
+    element("none").hidden = stop.threshold !== null;
+    element("threshold").textContent = stop.threshold;
+    slider.setAttribute("aria-valuetext", stop.threshold ?? "Flag no case");
+    for (const cell of ["tp", "fp", "fn", "tn"]) {
+      element(cell).textContent = amount(stop[cell]);
+      element(cell).dataset.value = stop[cell];
+    }
+    element("precision").textContent = percent(stop.tp / (stop.tp + stop.fp));
+    element("recall").textContent = percent(stop.tp / (stop.tp + stop.fn));
+    element("cost").textContent = amount(cost(stop));
+    for (const mark of document.querySelectorAll("[data-mark]")) {
+      const place = stop.marks[mark.dataset.mark];
+      mark.setAttribute("visibility", place ? "visible" : "hidden");
+      if (place) mark.setAttribute("transform", `translate(${place.join(" ")})`);
+    }
+  }
+
+  element("cheapest").addEventListener("click", () => {
+    const cheaper = (best, stop, place) => (cost(stop) < cost(stops[best]) ? place : best);
+    slider.value = stops.reduce(cheaper, slider.valueAsNumber);
+    show();
+  });
+  for (const input of [slider, ...prices]) {
+    input.disabled = false;
+    input.addEventListener("input", show);
+  }
+  for (const control of document.querySelectorAll(".control")) control.hidden = false;
+  show();
+})();
