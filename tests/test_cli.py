@@ -106,3 +106,12 @@ def test_classes_in_a_file_keep_their_spelling(cli, tmp_path):
     assert [(row["label"], row["recall"]) for row in rows] == [("Cat", 1), ("Dog", 0.5)]
     rows = json.loads(cli(*line, "--probability", "Dog", "--probability", "Cat=Cat").stdout)
     assert [(row["label"], row["recall"]) for row in rows] == [("Dog", 1), ("Cat", 1)]
+
+
+def test_csv_and_json_output_are_safe(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("y,p,g\n1,inf,=1+1\n0,-2,=1+1\n")
+    line = ["pr", "a.csv", "--label", "y", "--score", "p", "--by", "g", "--format"]
+    rows = list(csv.reader(cli(*line, "csv").stdout.splitlines()))
+    assert rows[2][:2] == ["'=1+1", "-2.0"]
+    rows = json.loads(cli(*line, "json").stdout, parse_constant=pytest.fail)
+    assert [row["threshold"] for row in rows] == ["Infinity", -2]

@@ -12,6 +12,11 @@ from scoresql._request import LABEL_ROLES, Cases, Request, Source, is_csv, label
 from scoresql._text.render import probe, render
 from scoresql._text.sources import named_columns
 
+_EVEN_ROWS = (
+    "Save it as CSV with a header, one kind of line ending, and as many fields in every line that "
+    "is not empty."
+)
+
 
 def check_types(cases: Cases, session: Session) -> None:
     """Refuse text and the like where a number is needed, which an engine might convert unasked."""
@@ -96,6 +101,8 @@ def _missing_name(cases: Cases, session: Session) -> str | None:
         for name in names:
             if not session.dialect.has_name(present, name):
                 fix = suggestion(name, present)
+                if is_csv(source) and len(present) == 1:
+                    fix = f"It reads as one column. {_EVEN_ROWS}"
                 if cases.kind == "counts" and "score_bits" in cases.columns:
                     fix += " For a table of bare counts, name `positives` and `negatives`."
                 return f"The {title} has no column {name!r}. {fix}"
@@ -109,7 +116,7 @@ def _unreadable(source: Source, reason: str) -> str:
         fix = (
             "Save it as UTF-8, or name its encoding with `encoding` (--encoding latin-1 or utf-16)."
             if is_encoding
-            else "Save it as UTF-8 CSV, with a header and the same number of fields in each row."
+            else _EVEN_ROWS
         )
     elif isinstance(source, str):
         fix = "Check the name, its schema and letter case, and your right to read it."

@@ -30,20 +30,32 @@ def with_headers(request: Request, session: Session) -> Request:
 
 
 def _with_headers(cases: Cases, session: Session) -> Cases:
-    lines = {}
-    for source, names in zip(cases.sources, named_columns(cases), strict=False):
-        if not (isinstance(source, Path) and is_csv(source) and names):
-            continue
-        # The header is the first line that has a column asked for.
-        for count in range(_MOST_TITLE_LINES + 1):
-            alone = Cases(
-                source, {}, {}, None, encoding=cases.encoding, title_lines={source: count}
-            )
-            try:
-                header = session.fetch(probe(alone, session.dialect, "columns")).names
-            except StatementError:
-                continue
-            if any(session.dialect.has_name(header, name) for name in names):
-                lines[source] = count
-                break
+    lines = {
+        source: count
+        for source, names in zip(cases.sources, named_columns(cases), strict=False)
+        if isinstance(source, Path) and is_csv(source) and names
+        if (count := _title_lines(source, names, cases.encoding, session)) is not None
+    }
     return replace(cases, title_lines=lines)
+
+
+def _title_lines(
+    path: Path, names: list[str], encoding: str | None, session: Session
+) -> int | None:
+    """The header is the first line that has a column asked for."""
+
+    def header(skipped: int) -> list[str]:
+        alone = Cases(path, {}, {}, None, encoding=encoding, title_lines={path: skipped})
+        try:
+            return session.fetch(probe(alone, session.dialect, "columns")).names
+        except StatementError:
+            return []
+
+    for count in range(_MOST_TITLE_LINES + 1):
+        found = header(count)
+        if any(session.dialect.has_name(found, name) for name in names):
+            # DuckDB looks past empty lines for the names, but would read the header as a row.
+            while count < _MOST_TITLE_LINES and header(count + 1) == found:
+                count += 1
+            return count
+    return None

@@ -1,6 +1,8 @@
 """The Typer application, and how a command is put together from shared options."""
 
 import inspect
+import io
+import sys
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -43,6 +45,8 @@ def _root(
 
     Exit status: 0 done, 1 error, 2 usage, 3 a quality gate failed.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def command(

@@ -38,12 +38,14 @@ def describe(cases: Cases, dialect: Dialect) -> SourceSql:
             return f"({inlined(column, dialect)})"
         table, name = _place(cases, column, role)
         # Qualified, or DuckDB would take a missing column for one of our aliases.
-        return f"{table or qualifier}.{dialect.identifier(name)}"
+        written = f"{table or qualifier}.{dialect.identifier(name)}"
+        # Labels and numbers are cleaned by the step `csv_rows`.
+        return _trimmed(written) if cases.is_csv and role not in cases.columns else written
 
     if joined:
         more_steps, labels, _ = _relation(joined.source, cases, dialect, "labels")
         steps = ",\n".join(filter(None, [steps, more_steps]))
-        keys = [f"labels.{dialect.identifier(name)}" for name in joined.on.values()]
+        keys = [expression(f"labels.{name}") for name in joined.on.values()]
         pairs = [f"{key} = {expression(name)}" for key, name in zip(keys, joined.on, strict=True)]
         relation += f"\n    LEFT JOIN {labels} ON {' AND '.join(pairs)}"
         repeated_keys = "\n            ".join(
@@ -72,6 +74,11 @@ def describe(cases: Cases, dialect: Dialect) -> SourceSql:
         cases.is_csv,
         [f"'{mark}'" for mark in _MISSING_MARKS if mark not in named],
     )
+
+
+def _trimmed(column: str) -> str:
+    """A CSV file's value without stray spaces, in the type that its column has."""
+    return f"CAST_TO_TYPE(NFC_NORMALIZE(TRIM(CAST({column} AS VARCHAR))), {column})"
 
 
 def named_columns(cases: Cases) -> tuple[list[str], list[str]]:

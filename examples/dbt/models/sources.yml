@@ -1,0 +1,5 @@
+sources:
+  - name: ml
+    schema: public
+    tables:
+      - name: churn_scores
