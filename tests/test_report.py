@@ -86,6 +86,7 @@ KINDS = {
     ),
     "infinite": lambda db: db.scores([1, 0, 1, 0], [math.inf, 2.0, 1.0, -math.inf]),
     "only infinite": lambda db: db.scores([1, 0], [math.inf, -math.inf]),
+    "rare": lambda db: db.scores(LABELS, [s / 300 for s in SCORES]),
     "one class": lambda db: db.scores([0, 0, 0], [0.1, 0.2, 0.7]),
     "one score": lambda db: db.scores([0, 1, 0], [0.0, 0.0, 0.0]),
     "counts": lambda db: Scores.from_counts(
@@ -106,6 +107,12 @@ def test_the_sliders_counts_are_those_of_confusion(request, visit, file, engine,
     scores = KINDS[kind](db)
     scores.report(db.engine, file)
     assert_slider_agrees(visit(), db, scores)
+
+
+def test_every_engine_writes_it(db, file):
+    scores = db.scores([1, 0, 1, 0], [0.9, 0.7, 0.4, 0.1], by=["a", "a", "b", "b"])
+    scores.report(db.engine, file)
+    assert "<strong>0.750</strong>" in file.read_text("utf-8")
 
 
 def test_costs_can_be_edited_and_minimised(duck, visit, file):
@@ -147,6 +154,11 @@ def test_the_headlines_and_the_charts_hold_the_results(duck, visit, file):
         assert shares == pytest.approx(duck.column(scores.roc(), rate), abs=1e-3)
     assert page.text_content("#targeting pre") == scores.lift().sql("duckdb")
     assert not page.is_visible("#targeting pre")
+
+
+def test_the_histogram_closes_in_on_small_probabilities(duck, visit, file):
+    KINDS["rare"](duck).report(duck.engine, file)
+    assert "0.005" in visit().locator("#histogram-chart text").all_text_contents()
 
 
 def test_names_stay_text_and_fit_a_phone(duck, visit, file):

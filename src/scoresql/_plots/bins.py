@@ -50,6 +50,7 @@ def histogram(picture: Picture) -> None:
     # A rare class would not rise above the axis.
     if high > 25 * low > 0:
         ax.set_yscale("log")
+        ax.yaxis.set_major_formatter("{x:,.12g}")
         measure += " (log scale)"
     frame(ax, f"Scores by class{rest}", "Score", measure)
     legend(ax)

@@ -1,6 +1,7 @@
 """Confusion matrices, one panel each."""
 
 import math
+import textwrap
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -64,7 +65,9 @@ def _panel(ax: "Axes", matrix: _Matrix, columns: int) -> None:
     top = max((value for line in matrix.cells for value in line if value > 0), default=1)
     ax.imshow(matrix.cells, cmap="Blues", vmin=0, vmax=top, aspect="auto")
     size = "medium" if columns == 1 else "small"
-    ax.set_title(matrix.title, fontsize=size)
+    lines = matrix.title.splitlines()
+    title = "\n".join(textwrap.fill(line, 80 // columns, break_long_words=False) for line in lines)
+    ax.set_title(title, fontsize=size)
     across = len(matrix.predicted) * columns
     step = math.ceil(across / _MOST_TICKS)
     ax.set_xticks(range(0, len(matrix.predicted), step), matrix.predicted[::step], fontsize=size)

@@ -70,7 +70,7 @@ def of(found: Findings) -> dict[str, Chart]:
             for before, row in zip(found.roc, found.roc[1:], strict=False)
             for recall in (before["tpr"], row["tpr"])
         ]
-        charts["pr"] = Chart({"line": steps})
+        charts["pr"] = Chart({"line": steps}, y_ticks=_percent_ticks(max(y for _, y in steps)))
     if found.calibration:
         rates = [(row["mean_score"], row["observed_rate"]) for row in found.calibration]
         ticks = _percent_ticks(max(map(max, rates)))
@@ -82,13 +82,14 @@ def marks(charts: dict[str, Chart], row: Row) -> dict[str, Point]:
     """Where a threshold lies on each chart that has a place for it."""
     placed: dict[str, Point] = {}
     tp, fp, fn, tn = (row[cell] for cell in ("tp", "fp", "fn", "tn"))
-    if row["threshold"] is not None:
+    low, high = charts["histogram"].x_range
+    if row["threshold"] is not None and low <= row["threshold"] <= high:
         placed["histogram"] = charts["histogram"].x(row["threshold"]), 0
     if "roc" in charts:
         unit, recall = charts["roc"], tp / (tp + fn)
         placed["roc"] = unit.x(fp / (fp + tn)), unit.y(recall)
         if tp + fp:
-            placed["pr"] = unit.x(recall), unit.y(tp / (tp + fp))
+            placed["pr"] = unit.x(recall), charts["pr"].y(tp / (tp + fp))
     return placed
 
 

@@ -94,7 +94,9 @@ def gather(
             roc=roc,
             confusion=confusion,
             lift=run("lift", whole.lift()),
-            histogram=run("histogram", whole.histogram()),
+            histogram=run(
+                "histogram", whole.histogram(range=_close_up(roc) if are_probabilities else None)
+            ),
             calibration=run("calibration", whole.calibration()) if are_probabilities else [],
             groups=run("groups", by_group) if cases.by else [],
             class_sizes=sizes,
@@ -113,6 +115,13 @@ def _widest_gap(roc: list[Row]) -> float:
     finite = [row for row in roc[1:] if math.isfinite(row["threshold"])]
     best = max(finite, key=lambda row: abs((row["tpr"] or 0) - (row["fpr"] or 0)), default=None)
     return float(best["threshold"]) if best else 0.0
+
+
+def _close_up(roc: list[Row]) -> tuple[float, float] | None:
+    """The probabilities of a rare event would all fall into the first bins of 0 to 1."""
+    top = roc[1]["threshold"]
+    ends = (0.0001, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
+    return next(((0, end) for end in ends if top <= end), None)
 
 
 def _rises(roc: list[Row], count: str) -> int:
