@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from benchmarks import suites
 from tests.support.postgresql import cluster
 
-SUITES = ["postgresql", "duckdb", "shapes", "scaling", "spark"]
+SUITES = ["postgresql", "decisions", "duckdb", "shapes", "scaling", "spark"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Prints Markdown tables.")
 parser.add_argument("suites", nargs="*", default=SUITES[:1], help=f"any of: {' '.join(SUITES)}")
@@ -29,7 +29,7 @@ with ExitStack() as stack:
     for name in given.suites:
         if name == "spark":
             suites.spark(duck, *size, folder)
-        if name in ("postgresql", "shapes", "scaling"):
+        if name in ("postgresql", "decisions", "shapes", "scaling"):
             getattr(suites, name)(server, *size)
         if name in ("duckdb", "shapes", "scaling"):
             getattr(suites, name)(duck, *size)

@@ -12,13 +12,15 @@ class Shape:
     score: str = "p"
     weighted: bool = False
     groups: int = 0
+    other: bool = False
 
     def create(self, rows: int) -> str:
         weight = ", 0.5 + random() AS w" * self.weighted
         group = f", CAST(floor(random() * {self.groups}) AS INT) AS g" * bool(self.groups)
+        other = ", p + random() / 4 AS other" * self.other
         return f"""
             CREATE TABLE {self.name} AS
-            SELECT label, CAST({self.score} AS FLOAT8) AS score{weight}{group}
+            SELECT label, CAST({self.score} AS FLOAT8) AS score{weight}{group}{other}
             FROM (
                 SELECT i, label, 1 / (1 + exp(2 - 1.5 * label) * power(1 / u - 1, 0.6)) AS p
                 FROM (

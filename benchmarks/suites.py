@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tempfile
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -75,6 +76,31 @@ def postgresql(engine: sa.Engine, rows: int, repeat: int) -> None:
     timing.compare("PostgreSQL", calls, repeat)
     binned = scores.auc(bins=10_000).run(engine).one()
     print(f"\nThe binned bounds lie {binned['roc_auc_max'] - binned['roc_auc_min']:.1e} apart.")
+
+
+def decisions(engine: sa.Engine, rows: int, repeat: int) -> None:
+    shape = Shape("two_scores", other=True)
+    load(engine, shape, rows)
+    scores = shape.scores()
+    queries = {
+        '`best_threshold("f1")`': scores.best_threshold("f1"),
+        "`auc(ci=0.95)`": scores.auc(0.95),
+        "`compare()`": scores.compare("other"),
+        "`summary()`": scores.summary(),
+        "`auc()`": scores.auc(),
+    }
+    execute(engine, "DROP TABLE IF EXISTS saved_auc")
+    with tempfile.TemporaryDirectory() as folder:
+        calls = {
+            "the baseline": partial(execute, engine, shape.baseline()),
+            **runs(engine, queries),
+            "`auc().save()`": partial(scores.auc().save, engine, "saved_auc"),
+            "`auc()` as INSERT ... SELECT": partial(
+                execute, engine, f"INSERT INTO saved_auc {scores.auc().sql('postgresql')}"
+            ),
+            "`report()`": partial(scores.report, engine, Path(folder, "report.html")),
+        }
+        timing.compare("Decisions, saves and the report on PostgreSQL", calls, repeat)
 
 
 def duckdb(engine: sa.Engine, rows: int, repeat: int) -> None:

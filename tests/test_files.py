@@ -83,3 +83,9 @@ def test_an_odd_value_after_a_million_clean_rows(auc):
         auc(clean + "1,oops,7\n")
     with pytest.raises(ScoreSqlError, match="1000002"):
         auc(clean + "1,0,5,7\n")
+
+
+def test_groups_are_not_merged_by_being_read_as_numbers(tmp_path):
+    (tmp_path / "a.csv").write_text("y,p,v\n1,2,1.1\n0,1,1.10\n")
+    rows = Scores(tmp_path / "a.csv", label="y", score="p", by="v").auc().run().to_dicts()
+    assert [row["v"] for row in rows] == ["1.1", "1.10"]

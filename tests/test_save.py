@@ -65,7 +65,7 @@ def test_values_that_the_table_would_round_are_refused(pg):
     with pytest.raises(ScoreSqlError, match="type of its column"):
         auc(pg).save(pg.engine, table, key={"model": 1.5})
     assert saved(pg, table) == [(1, 0.75)]
-    with pytest.raises(ScoreSqlError, match="would round"):
+    with pytest.raises(ScoreSqlError, match="of type integer"):
         auc(pg).save(pg.engine, pg.table(n=[], n_excluded=[], roc_auc=[]))
 
 
@@ -89,3 +89,21 @@ def test_an_autocommit_engine_still_saves_in_one_transaction(pg):
     with pytest.raises(ScoreSqlError, match="check constraint"):
         auc(pg, [1, 1, 0, 0]).save(engine, table, key={"model": "a"})
     assert saved(pg, table) == [("a", 0.75)]
+
+
+@pytest.mark.parametrize(("first", "second"), [("1.10", 1.1), (1, "1.4")])
+def test_a_key_of_another_type_is_refused(db, first, second):
+    table = new_name()
+    auc(db).save(db.engine, table, key={"model": first})
+    with pytest.raises(ScoreSqlError, match="type of its column"):
+        auc(db, [1, 1, 0, 0]).save(db.engine, table, key={"model": second})
+    assert saved(db, table, "roc_auc") == [(0.75,)]
+
+
+def test_groups_and_metrics_are_not_rounded_to_fit(pg):
+    table, narrow = new_name(), new_name()
+    auc(pg, by=[1] * 4).save(pg.engine, table)
+    pg.execute(f"CREATE TABLE {narrow} (n INT, n_excluded INT, roc_auc NUMERIC(5, 0))")
+    for query, name in [(auc(pg, by=[0.5] * 4), table), (auc(pg), narrow)]:
+        with pytest.raises(ScoreSqlError, match="of type integer"):
+            query.save(pg.engine, name)

@@ -4,6 +4,7 @@ import re
 
 import pytest
 import sqlalchemy as sa
+import sqlglot
 
 from scoresql import Scores, ScoreSqlError, Sql, _selftest
 from scoresql._engines.connect import connect
@@ -91,11 +92,15 @@ def test_awkward_text_stays_text_in_a_script(shell, text):
 
 @pytest.mark.parametrize("text", AWKWARD)
 def test_awkward_text_stays_text_on_oracle_or_is_refused(oracle, text):
+    if (text, oracle.engine.driver) == ("*/", "h2"):
+        # H2 itself trips over this, which it copies into a comment of its own.
+        sql = Scores("t", label=text, score="p", positive=text).auc().sql("oracle")
+        assert {node.name for node in sqlglot.parse_one(sql, read="oracle").walk()} >= {text}
+        return
     if '"' in text or "\n" in text:
         with pytest.raises(ScoreSqlError, match="cannot be used on Oracle"):
             Scores("t", label=text, score="p").auc().sql("oracle")
-    # H2 itself trips over */ in a name, which it copies into a comment.
-    elif (text, oracle.engine.driver) != ("*/", "h2"):
+    else:
         query, wanted = awkward_query(oracle, text)
         assert oracle.rows(query) == wanted
     assert oracle.one(oracle.scores([text, "b"], [2, 1], positive=text).auc())["roc_auc"] == 1

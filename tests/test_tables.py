@@ -78,3 +78,32 @@ def test_a_case_id_or_a_whole_curve_is_refused_before_the_table_is_read(duck):
     for query in (Scores(endless, by="id", **options).auc(), Scores(endless, **options).roc(None)):
         with pytest.raises(ScoreSqlError, match="max_rows"):
             query.run(duck.engine, timeout=60)
+
+
+def test_what_an_engine_would_match_wrongly_is_refused(pg, duck):
+    table = duck.table(id=[7], y=[1], p=[0.5])
+    labels = duck.table(id=["7", "007"], y=[1, 0])
+    with pytest.raises(ScoreSqlError, match="7 and 007"):
+        duck.run(Scores.joined(table, labels, on="id", label="y", score="p").auc())
+    with pytest.raises(ScoreSqlError, match="cannot hold the label"):
+        duck.run(Scores(table, label="y", score="p", positive=0.6).auc())
+    name = pg.table(y=[1], p=[0.5])
+    with pytest.raises(ScoreSqlError, match="is an array"):
+        pg.run(Scores(name, label="y", score="p", by=Sql("ARRAY[1]")).auc())
+    translating = pg.engine.execution_options(schema_translate_map={None: "other"})
+    with pytest.raises(ScoreSqlError, match="schema_translate_map"):
+        Scores(sa.table(name), label="y", score="p").auc().run(translating)
+
+
+def test_a_selects_own_types_convert_its_values(pg):
+    class Percent(sa.TypeDecorator):
+        impl, cache_ok = sa.Float, True
+
+        def process_bind_param(self, value, dialect):
+            return value / 100
+
+    name = pg.table(y=[1, 0, 1], p=[0.9, 0.6, 0.1])
+    table = sa.table(name, sa.column("y"), sa.column("p", Percent))
+    assert (
+        pg.one(Scores(table.select().where(table.c.p > 50), label="y", score="p").auc())["n"] == 2
+    )

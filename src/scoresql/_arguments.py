@@ -84,6 +84,8 @@ def _where(where: Any) -> Sql | dict[str, tuple[Any, ...]] | None:
 
 def several(values: Any) -> tuple[Any, ...]:
     """One value, or a collection of them, as a tuple of plain Python values."""
+    if isinstance(values, Mapping):
+        raise ScoreSqlError(f"A value or a list of values is needed here, not {values!r}.")
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         return (plain(values),)
     items = sorted(values, key=repr) if isinstance(values, set | frozenset) else values
@@ -124,7 +126,7 @@ def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf
     """A number from `low` to `high`, both included."""
     if isinstance(value, bool) or not isinstance(value, Real | Decimal) or value != value:
         raise ScoreSqlError(f"`{name}` must be a number, not {value!r}.")
-    if not low <= float(value) <= high:
+    if (isinstance(value, int) and value.bit_length() > 1023) or not low <= float(value) <= high:
         raise ScoreSqlError(f"`{name}` must lie from {low:g} to {high:g}, not {value!r}.")
     return float(value)
 

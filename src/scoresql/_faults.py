@@ -8,7 +8,7 @@ from pathlib import Path
 from scoresql._engines.session import Session, StatementError
 from scoresql._errors import ScoreSqlError, suggestion
 from scoresql._fragments import Sql
-from scoresql._request import LABEL_ROLES, Cases, Request, Source, is_csv, label_listing
+from scoresql._request import Cases, Request, Source, is_csv, label_listing
 from scoresql._text.render import probe, render
 from scoresql._text.sources import named_columns
 
@@ -18,25 +18,12 @@ _EVEN_ROWS = (
 )
 
 
-def check_types(cases: Cases, session: Session) -> None:
-    """Refuse text and the like where a number is needed, which an engine might convert unasked."""
-    if cases.is_csv:
-        return
-    types = session.fetch(probe(cases, session.dialect, "types")).types[len(cases.by) :]
-    for role, kind in zip(cases.columns, types, strict=True):
-        if role not in LABEL_ROLES and kind not in ("integer", "number"):
-            raise ScoreSqlError(
-                f"The {role} column {_named(cases, role)} is of type {kind}. "
-                'Name a numeric column, or convert it with Sql("CAST(... AS ...)").'
-            )
-
-
 def failed_check(fault: str, request: Request, session: Session) -> ScoreSqlError:
     """The error for a fault that the step `checks` reported."""
     cases = request.cases
     match fault:
         case "bad weight":
-            weights = [_named(c, "weight") for c in request.all_cases if "weight" in c.columns]
+            weights = [column_text(c, "weight") for c in request.all_cases if "weight" in c.columns]
             message = (
                 f"The {'weight column ' + weights[0] if weights else 'table of counts'} holds a "
                 "negative or infinite value (or one over 1e290). "
@@ -149,7 +136,7 @@ def _label_fix(cases: Cases) -> str:
 
 def _holding(cases: Cases, roles: list[str], session: Session) -> str:
     return " ".join(
-        f"The {role} column {_named(cases, role)} holds "
+        f"The {role} column {column_text(cases, role)} holds "
         f"{_listed(_values_seen(cases, role, session))}."
         for role in roles
     )
@@ -165,6 +152,6 @@ def _listed(values: list[str]) -> str:
     return ", ".join(repr(value[:40]) for value in values[:12]) + " and more" * (len(values) > 12)
 
 
-def _named(cases: Cases, role: str) -> str:
+def column_text(cases: Cases, role: str) -> str:
     column = cases.columns.get(role, role)
     return repr(column.text if isinstance(column, Sql) else column)

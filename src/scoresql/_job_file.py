@@ -63,7 +63,11 @@ class _Reader:
         for number, metric in enumerate(metrics, 1):
             with _inside(f"[[metric]] {number}"):
                 tasks.append(self._task(cases, dict(_table("metric", metric))))
-        places = [(t.target.table, t.target.key) for t in tasks if t.target and t.target.key]
+        places = [
+            (t.target.table.split(".")[-1].lower(), t.target.key)
+            for t in tasks
+            if t.target and t.target.key
+        ]
         for table, _ in (place for place in places if places.count(place) > 1):
             raise ScoreSqlError(f"two metrics would replace each other in {table}. Vary `key`.")
         for name in self._given.keys() - self._used:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any
 
-from scoresql import _faults
+from scoresql import _column_types, _faults
 from scoresql._engines.session import Session, StatementError
 from scoresql._errors import ScoreSqlError
 from scoresql._files import with_headers
@@ -45,7 +45,7 @@ def explained(request: Request, session: Session) -> Iterator[None]:
     """Check the columns' types first, and look for the cause if the engine refuses a statement."""
     try:
         for cases in request.all_cases:
-            _faults.check_types(cases, session)
+            _column_types.check(cases, session)
         yield
     except StatementError as error:
         raise _faults.refused(error, request, session) from None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from uuid import uuid4
 
-from scoresql import _runner
+from scoresql import _runner, _table_fit
 from scoresql._engines.session import Rows, Session, StatementError
 from scoresql._errors import ScoreSqlError
 from scoresql._result import Result
@@ -105,34 +105,8 @@ def _prepare_table(save: SaveSql, stage: str, session: Session) -> None:
             # Another save may have been quicker.
             if not (table := described()):
                 raise ScoreSqlError(f"{save.table} cannot be read or created. {error}") from None
-    _check_columns(save.target, table, session)
-
-
-def _check_columns(target: Target, table: Rows, session: Session) -> None:
-    has_name, ours = session.dialect.has_name, [*target.result_columns, *target.key]
-    last = target.request.columns[-1]
-    keys = table.names[table.names.index(last) + 1 :] if last in table.names else []
-    lacking = [name for name in ours if not has_name(table.names, name)]
-    extra = [name for name in table.names if not any(has_name([name], one) for one in ours)]
-    # A group where the table has a key would let this save replace other keys' rows too.
-    extra += [name for name in keys if has_name(list(target.request.cases.by), name)]
-    if extra and not lacking and set(extra) <= set(keys):
-        raise ScoreSqlError(
-            f"The key leaves out {', '.join(extra)}, which {target.table} has among its key "
-            "columns, so the save could replace other rows than its own. Add that to `key`."
-        )
-    if extra or lacking:
-        raise ScoreSqlError(
-            f"{target.table} has other columns than this result and key. Only in the table: "
-            f"{', '.join(extra) or 'none'}. Missing from it: {', '.join(lacking) or 'none'}. "
-            "Save into another table, or make the metric, `by` and `key` match."
-        )
-    for name, kind in zip(table.names, table.types, strict=True):
-        if kind == "integer" and name in set(target.request.columns) - _runner.NOT_FRACTIONS:
-            raise ScoreSqlError(
-                f"The column {name} of {target.table} holds whole numbers, and would round the "
-                "result. Make it a float64 column, or save into another table."
-            )
+    _table_fit.check_columns(save.target, table, session)
+    _table_fit.check_types(save.target, table, session)
 
 
 def _confirm(save: SaveSql, session: Session) -> None:
@@ -140,6 +114,6 @@ def _confirm(save: SaveSql, session: Session) -> None:
     count = f"SELECT COUNT(*) FROM {save.table} WHERE {save.of_key}"
     if save.of_key and not session.fetch(count).rows[0][0]:
         raise ScoreSqlError(
-            f"No row of {save.table} has the key {save.of_key} after the save, so it is undone. "
+            f"No row of {save.table} has the key {save.of_key} after the save. "
             "Give each key value the type of its column."
         )

@@ -294,7 +294,7 @@ class Scores:
             "bin low high actual_share baseline_share psi" if detail else "n psi",
             reads="score",
             order="bin" if check.flag("detail", detail) else None,
-            bins=check.whole("bins", bins, 1, 1000),
+            bins=check.whole("bins", bins, 2, 1000),
             detail=detail,
             negated=[],
         )._request

@@ -75,7 +75,7 @@ def checks(dialect: Dialect) -> dict[str, tuple[Query, Answers]]:
         "best_threshold": (north.best_threshold("f1"), {"threshold": [0.9], "f1": [2 / 3]}),
         "calibration": (north.calibration(2), {"observed_rate": [1 / 3, 3 / 7], "ece": [0.25] * 2}),
         "compare": (scores().compare(Sql("1 - p")), {"difference": [7 / 16]}),
-        "stability": (scores().stability(north, bins=2), {"psi": [5 / 99 * math.log(21 / 16)]}),
+        "stability": (scores().stability(north, bins=2), {"psi": [8 / 99 * math.log(7 / 5)]}),
         "counts": (north.counts(0), {"score": [0, 1, None], "negatives": [2, 4, 0]}),
         "per_class": (classes.per_class(), {"label": [0, 1], "f1": [3 / 4, 3 / 4]}),
         "summary, multiclass": (classes.summary(), {"kappa": [1 / 2], "n_excluded": [3]}),

@@ -13,7 +13,7 @@ _MAY_BE_NULL = {"threshold", "low", "high", "score"}
 _REASONS = {
     "best_threshold": "no threshold meets the goal, or a class or a side of it has no cases",
     "compare": "a class has too few cases, or the two scores rank all cases alike",
-    "stability": "the group has no usable rows, here or in the baseline",
+    "stability": "the group lacks usable rows here or in the baseline, or the baseline is constant",
     "per_class": "a class is never predicted, or never observed",
 }
 

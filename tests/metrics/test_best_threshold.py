@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import strategies as st
 
@@ -75,3 +76,14 @@ def test_a_limit_that_cannot_be_met_gives_nulls_and_a_warning(db):
 def test_a_goal_takes_its_own_options(goal, options):
     with pytest.raises(ScoreSqlError, match=f"The goal '{goal}' takes"):
         Scores("t", label="y", score="p").best_threshold(goal, **options)
+
+
+def test_rounding_leaves_no_residue_in_an_empty_cell(duck):
+    random = np.random.default_rng(5)
+    label, score, weight = random.random(25_000) < 0.95, *random.random((2, 25_000)).tolist()
+    columns = {"y": label, "p": np.array(score), "w": np.array(weight)}
+    with duck.engine.connect() as connection:
+        connection.connection.driver_connection.register("residue", columns)
+        query = Scores("residue", label="y", score="p", weight="w").best_threshold("f1")
+        row = query.run(connection).one()
+    assert (row["tn"], row["fn"], row["npv"]) == (0, 0, None)

@@ -53,3 +53,15 @@ def test_a_faulty_baseline_is_named(db):
         db.run(now.stability(Scores(table, score="q")))
     with pytest.raises(ScoreSqlError, match="same `by`"):
         now.stability(Scores(table, score="p", by="g"))
+
+
+@pytest.mark.parametrize("db", ["pg", "duck"], indirect=True)
+def test_tied_baselines(db):
+    def index(now, base, kind="float64"):
+        current = Scores(db.table({"p": kind}, p=now), score="p")
+        return db.one(current.stability(Scores(db.table(p=base), score="p")))["psi"]
+
+    tenths = [i / 10 for i in range(10)]
+    assert index(tenths, tenths, "float32") == pytest.approx(0)
+    assert index([0.0], [0] * 8 + [1] * 92) == pytest.approx(psi([1, 0], [0.08, 0.92]))
+    assert index([0.0], [1, 1]) is None

@@ -19,6 +19,8 @@ _POSTGRESQL_TYPES = {
     "text": {25, 1042, 1043},
     "boolean": {16},
     "date": {1082},
+    "timestamp": {1114, 1184},
+    "array": {1000, 1005, 1007, 1009, 1015, 1016, 1021, 1022, 1182, 1231},
 }
 
 
@@ -35,6 +37,9 @@ class AlchemySession(Session):
             raise ScoreSqlError(f"scoresql does not run on {name}. Use {', '.join(DIALECTS)}.")
         super().__init__(DIALECTS[name], timeout)
         self.is_in_callers_transaction = connection.in_transaction()
+        self.translates_schemas = bool(
+            connection.get_execution_options().get("schema_translate_map")
+        )
         self._connection = connection
         self._driver: Any = connection.connection.driver_connection
         self._is_callers = is_callers
@@ -119,7 +124,7 @@ class AlchemySession(Session):
                 result = self._send(sql)
             if not result.returns_rows:
                 return Rows([], [], [])
-            types = [self._type(column[1]) for column in result.cursor.description]
+            types = [self._type(column[1], column[5]) for column in result.cursor.description]
             names = list(result.keys())
             if self.dialect.name == "oracle":
                 return Rows(names, types, [tuple(map(_without_decimal, row)) for row in result])
@@ -156,7 +161,9 @@ class AlchemySession(Session):
     def _cancel(self) -> None:
         (self._driver.interrupt if self.dialect.name == "duckdb" else self._driver.cancel)()
 
-    def _type(self, code: Any) -> str:
+    def _type(self, code: Any, scale: int | None) -> str:
+        if scale == 0 and (code == 1700 or getattr(code, "name", "") == "DB_TYPE_NUMBER"):
+            return "integer"
         if self.dialect.name == "postgresql":
             return next(
                 (name for name, codes in _POSTGRESQL_TYPES.items() if code in codes), "other"

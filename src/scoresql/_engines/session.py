@@ -33,7 +33,7 @@ class Rows:
 def type_kind(name: str) -> str:
     """An engine's name for a type, as `Rows.types` has it."""
     kinds = {
-        "integer": r"\w*int(eger)?",
+        "integer": r"\w*int(eger)?|decimal\(\d+, ?0\)",
         "number": r"\w*(float|double|number)|decimal.*",
         "text": r"\w*(char|string).*",
     }
@@ -45,6 +45,7 @@ class Session(ABC):
         self.dialect = dialect
         # Is a transaction open that the caller began?
         self.is_in_callers_transaction = False
+        self.translates_schemas = False
         self._timeout = timeout
         self._started = time.monotonic()
 

@@ -95,7 +95,9 @@ class SaveSql:
         for cases in self.target.request.all_cases:
             source = sources.describe(cases, self._dialect)
             text = re.sub('["`]', "", f"{source.steps} FROM {source.relation} ")
-            if re.search(rf"\b(?:FROM|JOIN)\s+{qualifier}{name}[\s,)]", text, re.IGNORECASE):
+            if re.search(
+                rf"(?:\bFROM\s|\bJOIN\s|,)\s*{qualifier}{name}[\s,)]", text, re.IGNORECASE
+            ):
                 raise ScoreSqlError(
                     f"{self.target.table!r} is the query's own source. Save into another table, "
                     "or if they are two, put each one's schema before its name."

@@ -1,6 +1,7 @@
 """The user's table, columns and filter as pieces of SQL, for the step `source_rows`."""
 
 import glob
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -139,10 +140,13 @@ def _file_reader(path: Path, cases: Cases, dialect: Dialect) -> str:
     options += [f"skip = {cases.title_lines[path]}"] if path in cases.title_lines else []
     named = [column for column in cases.columns.values() if isinstance(column, str)]
     if cases.by or cases.where or cases.label_table or len(named) < len(cases.columns):
+        # Groups such as 1.1 and 1.10 stay apart, unless a condition or SQL may need numbers.
+        computes = any(isinstance(c, Sql) for c in (*cases.columns.values(), *cases.by.values()))
+        decimals = "'DOUBLE', " if computes or cases.where else ""
         # Types are taken from the whole file, so that no late value is forced into one.
         options += [
             "sample_size = -1",
-            "auto_type_candidates = ['BIGINT', 'DOUBLE', 'DATE', 'TIMESTAMP']",
+            f"auto_type_candidates = ['BIGINT', {decimals}'DATE', 'TIMESTAMP']",
             "dateformat = '%Y-%m-%d'",
         ]
     else:
@@ -153,6 +157,10 @@ def _file_reader(path: Path, cases: Cases, dialect: Dialect) -> str:
 def _compiled(source: sqlalchemy.FromClause | sqlalchemy.SelectBase, dialect: Dialect) -> str:
     class Compiler(dialect.alchemy.statement_compiler):  # type: ignore[name-defined,misc]
         def render_literal_value(self, value: Any, type_: Any) -> str:
+            while isinstance(type_, sqlalchemy.TypeDecorator):
+                with suppress(NotImplementedError):
+                    value = type_.process_bind_param(value, self.dialect)
+                type_ = type_.impl_instance
             if hasattr(type_, "enums"):
                 value = type_._db_value_for_elem(value)
             return dialect.literal(value)
