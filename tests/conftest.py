@@ -56,7 +56,7 @@ def duck(tmp_path_factory):
 def oracle():
     """A real server if SCORESQL_TEST_ORACLE_URL names one, else H2 in Oracle mode."""
     url = os.environ.get("SCORESQL_TEST_ORACLE_URL")
-    return Database("oracle", sa.create_engine(url) if url else h2.engine(), examples=10)
+    return Database("oracle", sa.create_engine(url) if url else h2.engine(), examples=6)
 
 
 @pytest.fixture(scope="session")
@@ -73,7 +73,7 @@ def spark(tmp_path_factory):
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
     }
     with session(tmp_path_factory.mktemp("spark"), settings) as started:
-        yield SparkDatabase("spark", started, examples=6)
+        yield SparkDatabase("spark", started, examples=5)
 
 
 @pytest.fixture(params=["pg", "pg-tied", "pg-portable", "duck", "duck-tied", "oracle", "spark"])

@@ -123,7 +123,12 @@ def test_explain_does_not_run_the_query(request, engine, word):
         db.run(query)
 
 
-def test_selftest_passes_and_covers_every_metric(db):
+def test_selftest_passes_and_covers_every_metric(db, monkeypatch):
+    if getattr(db.engine, "driver", "") == "h2":
+        # H2 would parse the inline rows thousands of times, so there they stand in a table.
+        table = new_name()
+        db.execute(f"CREATE TABLE {table} AS {_selftest.inline_rows(DIALECTS['oracle']).text}")
+        monkeypatch.setattr(_selftest, "inline_rows", lambda _: table)
     with connect(db.engine, None, for_file=False) as session:
         outcomes = dict(_selftest.run(session))
     assert {name: fault for name, fault in outcomes.items() if fault} == {}

@@ -157,23 +157,21 @@ score_counts AS (
     FROM other_rows
     GROUP BY score
 ),
--- True and false positives when each score in turn is the threshold.
-running_counts AS (
+-- True and false positives when each score in turn is the threshold, and their totals.
+cumulative AS (
     SELECT
         score,
         positives,
         negatives,
+        SUM(positives) OVER (
+            ORDER BY score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING
+        ) AS total_positives,
         SUM(positives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS tp,
+        SUM(negatives) OVER (
+            ORDER BY score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING
+        ) AS total_negatives,
         SUM(negatives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS fp
     FROM score_counts
-),
--- The same, with the totals that the counts end at.
-cumulative AS (
-    SELECT
-        running_counts.*,
-        MAX(tp) OVER () AS total_positives,
-        MAX(fp) OVER () AS total_negatives
-    FROM running_counts
 ),
 -- AUC is the chance that a positive outranks a negative; ties count half.
 portable_areas AS (

@@ -33,10 +33,14 @@ _ROWS = [
 Answers = dict[str, list[Any]]
 
 
+def inline_rows(dialect: Dialect) -> Sql:
+    rows = [dict(zip(_COLUMNS, row, strict=True)) for row in _ROWS]
+    return Sql(fill("selftest_rows", dialect, rows=rows))
+
+
 def checks(dialect: Dialect) -> dict[str, tuple[Query, Answers]]:
     """Each check's query, with the values that some of its columns must have."""
-    rows = [dict(zip(_COLUMNS, row, strict=True)) for row in _ROWS]
-    source = Sql(fill("selftest_rows", dialect, rows=rows))
+    source = inline_rows(dialect)
 
     def scores(**options: Any) -> Scores:
         return Scores(source, label="label", score=options.pop("score", "p"), **options)
