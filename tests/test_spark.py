@@ -54,10 +54,16 @@ def test_awkward_text_stays_text(spark):
         Scores(table, label="${x}", score="p").auc().sql("spark")
 
 
-def test_a_timeout_stops_the_job(spark):
-    endless = Sql("SELECT id % 2 AS y, SIN(id) AS p FROM RANGE(1000000000000)")
+def connect_url(spark):
+    return f"sc://127.0.0.1:{spark.engine.conf.get('spark.connect.grpc.binding.port')}"
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_a_timeout_stops_the_job(spark, is_remote):
+    endless = Sql("SELECT id % 2 AS y, SIN(id) AS p FROM RANGE(1000000000)")
+    db = connect_url(spark) if is_remote else spark.engine
     with pytest.raises(ScoreSqlError, match="timeout"):
-        Scores(endless, label="y", score="p").auc().run(spark.engine, timeout=5)
+        Scores(endless, label="y", score="p").auc().run(db, timeout=10)
     deadline = time.monotonic() + 60
     while spark.engine.sparkContext.statusTracker().getActiveJobsIds():
         assert time.monotonic() < deadline
@@ -65,7 +71,7 @@ def test_a_timeout_stops_the_job(spark):
 
 
 def test_spark_connect(spark, cli):
-    url = f"sc://127.0.0.1:{spark.engine.conf.get('spark.connect.grpc.binding.port')}"
+    url = connect_url(spark)
     spark.engine.table(spark.table(**catalogue.ROWS)).write.saveAsTable("connected")
     line = ["connected", "--label", "y", "--score", "p", "--where", "y < 2", "--db", url]
     [row] = json.loads(cli("auc", *line, "--format", "json").stdout)

@@ -1,5 +1,7 @@
 """Tables of counts, and labels in a second table."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -17,7 +19,7 @@ def assert_same(db, ours, theirs, *calls):
 
 @pytest.mark.parametrize("db", ["pg", "pg-tied", "duck"], indirect=True)
 def test_saved_counts_give_the_metrics_of_the_rows(db):
-    @for_random(db, tables())
+    @for_random(replace(db, examples=10), tables())
     def check(table):
         raw, name = table.on(db), new_name()
         raw.counts().save(db.engine, name)

@@ -40,6 +40,13 @@ class SparkSession(Session):
         super().__init__(DIALECTS["spark"], timeout)
         self._spark = spark
         self._tag = f"scoresql-{uuid4().hex}"
+        if ".connect." in type(spark).__module__:
+            self._add, self._remove, self._stop = spark.addTag, spark.removeTag, spark.interruptTag
+        else:
+            # A classic session's own tags do not reach the jobs of subqueries.
+            jobs = spark.sparkContext
+            self._add, self._remove = jobs.addJobTag, jobs.removeJobTag
+            self._stop = jobs.cancelJobsWithTag
 
     def snapshot(self) -> AbstractContextManager[None]:
         return nullcontext()
@@ -52,7 +59,7 @@ class SparkSession(Session):
 
     def _execute(self, statements: Sequence[str]) -> Rows:
         # A tag belongs to its thread, which ends with the statement.
-        self._spark.addTag(self._tag)
+        self._add(self._tag)
         try:
             for sql in statements:
                 frame = self._spark.sql(sql)
@@ -62,8 +69,8 @@ class SparkSession(Session):
             reason = re.split(r"\s*SQLSTATE|\n", words)[0]
             raise StatementError(f"Spark refused the query: {reason[:600]}") from None
         finally:
-            self._spark.removeTag(self._tag)
+            self._remove(self._tag)
         return Rows(frame.columns, [type_kind(name) for _, name in frame.dtypes], rows)
 
     def _cancel(self) -> None:
-        self._spark.interruptTag(self._tag)
+        self._stop(self._tag)
