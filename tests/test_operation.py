@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -28,7 +29,9 @@ def sleepers(pg, mark):
 
 def start(url, *arguments):
     line = [sys.executable, "-m", "scoresql", "auc", *arguments, "--label", "y", "--db", url]
-    return subprocess.Popen(line, stderr=subprocess.PIPE, text=True)
+    # A background job would pass on that it ignores Ctrl-C.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(line, stderr=subprocess.PIPE, text=True, preexec_fn=heed)
 
 
 @pytest.mark.parametrize("engine", ["pg", "duck"])
