@@ -69,6 +69,7 @@ def test_the_database_may_come_from_the_environment(pg, postgresql_url, monkeypa
         ("postgresql://postgres:hunter2@127.0.0.1:{open}/postgres", "authentication failed"),
         ("oracle://me:hunter2@127.0.0.1:{closed}?service_name=db", "refused"),
         ("postgresql://me:hun@hunter2@127.0.0.1:{closed}/db", "%40"),
+        ("sc://127.0.0.1:{closed}/;token=hunter2", "Cannot connect to Spark"),
         ("postgresql:me:hunter2", "cannot be read"),
         ("sybase://me:hunter2@127.0.0.1:{closed}", "should begin with"),
     ],

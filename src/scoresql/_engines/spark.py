@@ -19,15 +19,21 @@ def is_spark(db: object) -> bool:
 def remote(url: str) -> Iterator[Any]:
     """A SparkSession of our own on a Spark Connect server."""
     try:
+        import grpc
+        from pyspark.sql.connect.client import DefaultChannelBuilder
         from pyspark.sql.connect.session import SparkSession
     except ImportError:
         raise ScoreSqlError("Spark needs the extra `spark`: pip install '.[spark]'") from None
     try:
+        # Spark itself would retry an absent server for ten minutes.
+        with DefaultChannelBuilder(url).toChannel() as channel:
+            grpc.channel_ready_future(channel).result(timeout=10)
         spark = SparkSession.builder.remote(url).create()
     except Exception as error:
         # Only its kind, because its text may quote the URL with a token.
         raise ScoreSqlError(
-            f"Cannot connect to Spark ({type(error).__name__}). The URL should be sc://host:port."
+            f"Cannot connect to Spark ({type(error).__name__}). "
+            "Check that the server is running, and that the URL is like sc://host:15002."
         ) from None
     try:
         yield spark
