@@ -29,6 +29,12 @@ Timeout = Annotated[float | None, option("Cancel the query after this long.", me
 Verbose = Annotated[bool, option("Show each statement and its time.", "-v", "--verbose")]
 MaxRows = Annotated[int, typer.Option(help="Refuse a result with more rows.", metavar="N", min=1)]
 
+_EXCLUSIVE = [
+    *(("explain", other) for other in ("sql", "into", "plot", "require")),
+    *(("sql", other) for other in ("plot", "require")),
+    ("into", "plot"),
+]
+
 
 def deliver(
     query: "Query",
@@ -64,14 +70,10 @@ def deliver(
         request = query._request
         if key and not into:
             raise ScoreSqlError("--key needs --into, the table to save into.")
-        if (
-            (plot and into)
-            or ((sql or explain) and (plot or require))
-            or (explain and (sql or into))
-        ):
-            raise ScoreSqlError(
-                "--sql, --explain and --into leave nothing to plot or to require of."
-            )
+        given = {"sql": sql, "explain": explain, "into": into, "plot": plot, "require": require}
+        for one, other in _EXCLUSIVE:
+            if given[one] and given[other]:
+                raise ScoreSqlError(f"--{one} and --{other} cannot be used together.")
         target = None if into is None else Target.checked(request, into, named_values(key))
         task = _jobs.Task(request, target, [Gate.parsed(text, request) for text in require or []])
         if plot:
