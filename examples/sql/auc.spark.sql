@@ -72,7 +72,8 @@ banded_rows AS (
         *,
         CASE
             WHEN ABS(score) >= CAST('9.7453140114e+288' AS DOUBLE) THEN score
-            ELSE score * 549755813889 - (score * 549755813889 - score)
+            ELSE score * CAST('549755813889' AS DOUBLE)
+                - (score * CAST('549755813889' AS DOUBLE) - score)
         END AS band
     FROM usable_rows
 ),
