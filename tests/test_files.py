@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 
-from scoresql import Scores, ScoreSqlError
+from scoresql import Classes, Scores, ScoreSqlError, Sql
 
 CLEAN = "y,p,city\n1,0.9,Zürich\n0,0.85,Zürich\n1,0.7,Zürich\n0,0.125,Zürich\n1,,Zürich\n"
 SEMICOLONS = CLEAN.replace(",", ";")
@@ -32,6 +32,7 @@ def auc(tmp_path):
         CLEAN.replace("\n0", "\n\n,,\n0") + ",,\n",
         "Scores for March\n\n" + CLEAN,
         "\n\n" + CLEAN,
+        "P,,\n" + CLEAN,
         "Scores for March,,\n,,\n" + CLEAN,
         CLEAN.replace("y,p,city", " Y , P ,CITY"),
         CLEAN.replace("\n1,", "\nTRUE,").replace("\n0,", "\n false ,"),
@@ -66,13 +67,24 @@ def test_gzip_and_other_encodings(auc):
     [
         (CLEAN, "scores.xlsx", "workbook"),
         ("", "scores.csv", "is empty"),
+        ("\n\n", "scores.csv", "no header"),
         ("y;p\n1;1,234\n0;2,500\n", "scores.csv", "ambiguous"),
+        ("y;p\n1;1.200\n0;950\n", "scores.csv", "ambiguous"),
+        ("y,P,p\n1,1,0\n0,0,1\n", "scores.csv", "two columns named 'p'"),
+        ("Title\ny,pp\n1,1\n", "scores.csv", "no column 'p'.*'pp'"),
+        ("y,p\n1,0.9\n0,0.1\ny,p,m\n1,0.1,a\n0,0.9,a\n", "scores.csv", "Line: 4"),
+        ("y,p\n" + "1,0.9\n" * 1000 + "y,p,m\n1,0.1,a\n0,0.9,a\n", "scores.csv", "Line: 1002"),
+        ("y,p\n1,0,9\n0,0,1\n", "scores.csv", "Line: 2"),
+        (CLEAN + "(5 rows)\n", "scores.csv", "Line: 7"),
+        (b"y,p,c\n" + b"1,2,a\n" * 50_000 + b"0,1,\xfc\n", "scores.csv", "--encoding"),
         (CLEAN.replace("0.7", "high"), "scores.csv", 'the text "high"'),
     ],
+    ids=lambda value: str(value)[:20],
 )
-def test_a_message_that_names_the_cause(auc, content, name, message):
+@pytest.mark.parametrize("where", [None, Sql("y >= 0")])
+def test_a_message_that_names_the_cause(auc, content, name, message, where):
     with pytest.raises(ScoreSqlError, match=message):
-        auc(content, name)
+        auc(content, name, where=where)
 
 
 def test_an_odd_value_after_a_million_clean_rows(auc):
@@ -85,7 +97,36 @@ def test_an_odd_value_after_a_million_clean_rows(auc):
         auc(clean + "1,0,5,7\n")
 
 
-def test_groups_are_not_merged_by_being_read_as_numbers(tmp_path):
-    (tmp_path / "a.csv").write_text("y,p,v\n1,2,1.1\n0,1,1.10\n")
-    rows = Scores(tmp_path / "a.csv", label="y", score="p", by="v").auc().run().to_dicts()
-    assert [row["v"] for row in rows] == ["1.1", "1.10"]
+@pytest.mark.parametrize("where", [None, Sql("p > 0.5")])
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["1.1", "1.10"],
+        ["89014103211118510720", "89014103211118510721"],
+        ["12/01/2026 10:00:00", "12/02/2026 10:00:00"],
+        ["EU", "NA"],
+    ],
+)
+def test_groups_are_neither_merged_nor_guessed_at(tmp_path, values, where):
+    (tmp_path / "a.csv").write_text("y,p,v\n1,2,{}\n0,1,{}\n".format(*values))
+    scores = Scores(tmp_path / "a.csv", label="y", score="p", by="v", where=where)
+    assert [row["v"] for row in scores.auc().run().to_dicts()] == values
+
+
+def test_a_year_of_two_digits_is_refused(auc):
+    with pytest.raises(ScoreSqlError, match="YYYY-MM-DD"):
+        auc("y,p,day\n1,2,31-01-26\n0,1,31-01-26\n", by="day")
+
+
+@pytest.mark.parametrize(
+    "where", [{"g": "a"}, Sql("g = 'a'"), {"v": 1.5}, Sql("v < 2"), {"blank": None}]
+)
+def test_conditions_see_no_stray_spaces(auc, where):
+    text = "y, p, g, v, blank\n1, .9, a, 1.5, \n0, .1,a,1.50,\n1, .1,b,2.5,x\n"
+    assert auc(text, where=where) == {"n": 2, "n_excluded": 0, "roc_auc": 1}
+
+
+def test_true_and_1_are_one_class(tmp_path):
+    (tmp_path / "a.csv").write_text("y,q\nTRUE,1\nFALSE,0\ntrue,0\nTRUE,1\n")
+    classes = Classes(tmp_path / "a.csv", label="y", predicted="q")
+    assert classes.summary().run().one()["accuracy"] == 0.75

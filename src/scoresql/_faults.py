@@ -1,21 +1,16 @@
 """Says what is wrong with the input, and how to put it right."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from scoresql._engines.session import Session, StatementError
 from scoresql._errors import ScoreSqlError, suggestion
+from scoresql._files import check_lines
 from scoresql._fragments import Sql
 from scoresql._request import Cases, Request, Source, is_csv, label_listing
 from scoresql._text.render import probe, render
 from scoresql._text.sources import named_columns
-
-_EVEN_ROWS = (
-    "Save it as CSV with a header, one kind of line ending, and as many fields in every line that "
-    "is not empty."
-)
 
 
 def failed_check(fault: str, request: Request, session: Session) -> ScoreSqlError:
@@ -68,7 +63,7 @@ def refused(error: StatementError, request: Request, session: Session) -> ScoreS
     if cases.labels and (is_quoted or "ORA-01722" in reason):
         with suppress(StatementError):
             is_named = cases.positive is not None or cases.classes
-            fix = "The labels named must be of that type." if is_named else _label_fix(cases)
+            fix = "Name labels of that type, spelled alike." if is_named else _label_fix(cases)
             return ScoreSqlError(f"{_holding(cases, cases.labels, session)} {fix}")
     if "out of range" in reason and "weight" in cases.columns:
         return ScoreSqlError(f"{reason}. The weights span too wide a range: set the tiniest to 0.")
@@ -79,6 +74,9 @@ def _missing_name(cases: Cases, session: Session) -> str | None:
     """What to say if a source cannot be read, or lacks a column."""
     titles = ("source", "table of labels")
     for title, source, names in zip(titles, cases.sources, named_columns(cases), strict=False):
+        if isinstance(source, Path) and is_csv(source):
+            check_lines(source, cases, session)
+            continue
         alone = replace(cases, source=source, label_table=None)
         try:
             present = session.fetch(probe(alone, session.dialect, "columns")).names
@@ -88,8 +86,6 @@ def _missing_name(cases: Cases, session: Session) -> str | None:
         for name in names:
             if not session.dialect.has_name(present, name):
                 fix = suggestion(name, present)
-                if is_csv(source) and len(present) == 1:
-                    fix = f"It reads as one column. {_EVEN_ROWS}"
                 if cases.kind == "counts" and "score_bits" in cases.columns:
                     fix += " For a table of bare counts, name `positives` and `negatives`."
                 return f"The {title} has no column {name!r}. {fix}"
@@ -97,15 +93,7 @@ def _missing_name(cases: Cases, session: Session) -> str | None:
 
 
 def _unreadable(source: Source, reason: str) -> str:
-    if is_csv(source):
-        is_encoding = re.search("unicode|encod", reason, re.IGNORECASE)
-        reason = "It is not in the encoding assumed" if is_encoding else reason
-        fix = (
-            "Save it as UTF-8, or name its encoding with `encoding` (--encoding latin-1 or utf-16)."
-            if is_encoding
-            else _EVEN_ROWS
-        )
-    elif isinstance(source, str):
+    if isinstance(source, str):
         fix = "Check the name, its schema and letter case, and your right to read it."
     else:
         fix = "Check that it can be read by itself."

@@ -1,13 +1,13 @@
-"""What must be settled about a file before DuckDB reads it."""
+"""What must be settled about a file before DuckDB reads it, and why DuckDB could not."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
 from scoresql._engines.session import Session, StatementError
-from scoresql._errors import ScoreSqlError
+from scoresql._errors import ScoreSqlError, suggestion
 from scoresql._request import Cases, Request, is_csv
-from scoresql._text.render import probe
-from scoresql._text.sources import named_columns
+from scoresql._text.sources import csv_file, named_columns
 
 _MOST_TITLE_LINES = 10
 
@@ -29,33 +29,76 @@ def with_headers(request: Request, session: Session) -> Request:
     return replace(request, cases=_with_headers(request.cases, session), baseline=baseline)
 
 
+def check_lines(path: Path, cases: Cases, session: Session) -> None:
+    """Name the line that does not fit the header. DuckDB's own search for a layout would not."""
+    try:
+        [(delimiter, width)] = session.fetch(csv_file(path, cases, session.dialect, "layout")).rows
+        layout = {"delimiter": delimiter, "width": width}
+        session.fetch(csv_file(path, cases, session.dialect, "every_line", **layout))
+    except StatementError as error:
+        # After an error, DuckDB may refuse everything until the transaction ends.
+        if "transaction is aborted" not in str(error).lower():
+            raise _unreadable(path, cases, str(error)) from None
+
+
 def _with_headers(cases: Cases, session: Session) -> Cases:
     lines = {
-        source: count
+        source: _title_lines(source, names, cases, session)
         for source, names in zip(cases.sources, named_columns(cases), strict=False)
         if isinstance(source, Path) and is_csv(source) and names
-        if (count := _title_lines(source, names, cases.encoding, session)) is not None
     }
     return replace(cases, title_lines=lines)
 
 
-def _title_lines(
-    path: Path, names: list[str], encoding: str | None, session: Session
-) -> int | None:
-    """The header is the first line that has a column asked for."""
+def _title_lines(path: Path, names: list[str], cases: Cases, session: Session) -> int:
+    """The header is the first line that has the columns asked for."""
 
-    def header(skipped: int) -> list[str]:
-        alone = Cases(path, {}, {}, None, encoding=encoding, title_lines={path: skipped})
+    def line(skipped: int) -> list[str]:
+        statement = csv_file(path, cases, session.dialect, "header", skip=skipped)
         try:
-            return session.fetch(probe(alone, session.dialect, "columns")).names
+            return [(cell or "").strip() for row in session.fetch(statement).rows for cell in row]
         except StatementError:
             return []
 
+    def lacking(cells: list[str]) -> list[str]:
+        return [name for name in names if not session.dialect.has_name(cells, name)]
+
+    seen = []
     for count in range(_MOST_TITLE_LINES + 1):
-        found = header(count)
-        if any(session.dialect.has_name(found, name) for name in names):
-            # DuckDB looks past empty lines for the names, but would read the header as a row.
-            while count < _MOST_TITLE_LINES and header(count + 1) == found:
-                count += 1
-            return count
-    return None
+        seen.append(header := line(count))
+        if not lacking(header):
+            break
+    else:
+        nearest = min(seen, key=lambda cells: (len(lacking(cells)), -len(cells)))
+        if "\0" in "".join(nearest):
+            raise _unreadable(path, cases, "NUL bytes, as in another encoding")
+        check_lines(path, replace(cases, title_lines={path: seen.index(nearest)}), session)
+        if not any(nearest):
+            raise ScoreSqlError(
+                f"The file {path} has no header. Name the columns in its first line."
+            )
+        name = lacking(nearest)[0]
+        raise ScoreSqlError(f"The file {path} has no column {name!r}. {suggestion(name, nearest)}")
+    for name in names:
+        if [cell.lower() for cell in header].count(name.lower()) > 1:
+            raise ScoreSqlError(f"The file {path} has two columns named {name!r}. Rename one.")
+    # DuckDB looks past empty lines for the names, but would read the header as a row.
+    while count < _MOST_TITLE_LINES and line(count + 1) == header:
+        count += 1
+    return count
+
+
+def _unreadable(path: Path, cases: Cases, reason: str) -> ScoreSqlError:
+    if not re.search(r"unicode|encod|\\0|\0", reason, re.IGNORECASE):
+        message = (
+            f"{reason.split('Invalid Input Error: ')[-1].rstrip('.')}. Save it as CSV with one "
+            "kind of line ending, and the header's number of fields in each line that is not empty."
+        )
+    elif cases.encoding == "latin-1":
+        message = "It is not latin-1, or has a sign of cp1252 alone, such as €. Save it as UTF-8."
+    else:
+        message = (
+            "It is not in the encoding assumed. Save it as UTF-8, "
+            "or name its encoding with `encoding` (--encoding latin-1 or utf-16)."
+        )
+    return ScoreSqlError(f"The file {path} cannot be read. {message}")

@@ -97,7 +97,7 @@ class Request:
             if name.lower() in self.columns:
                 raise ScoreSqlError(
                     f"The `by` column {name!r} has the name of a result column of {self.name}. "
-                    f"Give it another: by={{'my_{name}': {name!r}}}."
+                    f"Give it another: by={{'my_{name}': {name!r}}}, or --by sql:{name}."
                 )
 
     @property

@@ -70,7 +70,7 @@ def result_of(request: Request, session: Session, rows: Sequence[tuple[Any, ...]
 def too_many_rows(max_rows: int) -> ScoreSqlError:
     return ScoreSqlError(
         f"The result has more than {max_rows:,} rows. Group by fewer values, ask for fewer points "
-        "or bins, save it inside the database, or raise `max_rows` (--max-rows)."
+        "or bins; or, outside a report, save it in the database or raise `max_rows` (--max-rows)."
     )
 
 

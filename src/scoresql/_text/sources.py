@@ -3,6 +3,7 @@
 import glob
 from contextlib import suppress
 from dataclasses import dataclass
+from numbers import Number
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from scoresql._errors import ScoreSqlError
 from scoresql._fragments import Sql
 from scoresql._request import LABEL_ROLES, Cases, Column, Source, is_csv
 from scoresql._text.dialects import Dialect, wrapped
+from scoresql._text.templates import fill
 from scoresql._text.tokens import inlined, split_with, without_blank_lines
 
 _MISSING_MARKS = ("", "na", "n/a", "#n/a", "nan", "null", "none", r"\n")
@@ -34,14 +36,13 @@ def describe(cases: Cases, dialect: Dialect) -> SourceSql:
     joined, repeated_keys = cases.label_table, ""
     steps, relation, qualifier = _relation(cases.source, cases, dialect, "scores" if joined else "")
 
-    def expression(column: Column, role: str = "") -> str:
+    def expression(column: Column, role: str = "", is_number: bool = False) -> str:
         if isinstance(column, Sql):
             return f"({inlined(column, dialect)})"
         table, name = _place(cases, column, role)
+        is_text = is_csv(cases.sources[bool(table)]) and _computes(cases) and not is_number
         # Qualified, or DuckDB would take a missing column for one of our aliases.
-        written = f"{table or qualifier}.{dialect.identifier(name)}"
-        # Labels and numbers are cleaned by the step `csv_rows`.
-        return _trimmed(written) if cases.is_csv and role not in cases.columns else written
+        return f"{table or qualifier}{'.as_written' * is_text}.{dialect.identifier(name)}"
 
     if joined:
         more_steps, labels, _ = _relation(joined.source, cases, dialect, "labels")
@@ -60,8 +61,10 @@ def describe(cases: Cases, dialect: Dialect) -> SourceSql:
     if isinstance(cases.where, Sql):
         conditions = [expression(cases.where)]
     else:
-        wanted = (cases.where or {}).items()
-        conditions = [_among(expression(name), values, dialect) for name, values in wanted]
+        conditions = []
+        for name, values in (cases.where or {}).items():
+            is_number = any(isinstance(value, Number) for value in values)
+            conditions.append(_among(expression(name, is_number=is_number), values, dialect))
     named = {csv_label(value) for value in (cases.positive, *cases.negatives, *cases.classes)}
     # "None" is a likely name for one of several classes.
     named |= {"none"} if cases.kind == "classes" else set()
@@ -75,11 +78,6 @@ def describe(cases: Cases, dialect: Dialect) -> SourceSql:
         cases.is_csv,
         [f"'{mark}'" for mark in _MISSING_MARKS if mark not in named],
     )
-
-
-def _trimmed(column: str) -> str:
-    """A CSV file's value without stray spaces, in the type that its column has."""
-    return f"CAST_TO_TYPE(NFC_NORMALIZE(TRIM(CAST({column} AS VARCHAR))), {column})"
 
 
 def named_columns(cases: Cases) -> tuple[list[str], list[str]]:
@@ -121,37 +119,38 @@ def _relation(source: Source, cases: Cases, dialect: Dialect, alias: str) -> tup
         return "", f"{'.'.join(names)} {alias}".strip(), alias or names[-1]
     alias = alias or "source"
     if isinstance(source, Path):
-        return "", f"{_file_reader(source, cases, dialect)} {alias}", alias
+        if is_csv(source):
+            return "", f"{csv_file(source, cases, dialect, 'rows')} {alias}", alias
+        return "", f"READ_PARQUET({_file_name(source, dialect)}) {alias}", alias
     query = inlined(source, dialect) if isinstance(source, Sql) else _compiled(source, dialect)
     steps, query = ("", query) if dialect.nests_with else split_with(query, dialect)
     return steps, f"(\n        {query}\n    ) {alias}", alias
 
 
-def _file_reader(path: Path, cases: Cases, dialect: Dialect) -> str:
+def csv_file(path: Path, cases: Cases, dialect: Dialect, reads: str, **options: Any) -> str:
+    """One of the ways in which the template `csv_file` reads."""
+    context = {
+        "path": _file_name(path, dialect),
+        "skip": cases.title_lines.get(path, 0),
+        "encoding": cases.encoding or "utf-8",
+        "needs_types": bool(cases.by or cases.label_table) or _computes(cases),
+        "needs_decimals": _computes(cases),
+    }
+    return fill("csv_file", dialect, reads=reads, **context | options)
+
+
+def _computes(cases: Cases) -> bool:
+    """Is there a condition or SQL, which may need a CSV file's decimals as numbers?"""
+    columns = (*cases.columns.values(), *cases.by.values())
+    return bool(cases.where) or any(isinstance(column, Sql) for column in columns)
+
+
+def _file_name(path: Path, dialect: Dialect) -> str:
     if dialect.name != "duckdb":
         raise ScoreSqlError(
             f"A file is read by DuckDB, not by {dialect.title}. Name no database, or name a table."
         )
-    name = dialect.text(glob.escape(str(path)))
-    if not is_csv(path):
-        return f"READ_PARQUET({name})"
-    options = [name, "header = TRUE", "quote = '\"'", "comment = ''"]
-    options += [f"encoding = '{cases.encoding}'"] if cases.encoding else []
-    options += [f"skip = {cases.title_lines[path]}"] if path in cases.title_lines else []
-    named = [column for column in cases.columns.values() if isinstance(column, str)]
-    if cases.by or cases.where or cases.label_table or len(named) < len(cases.columns):
-        # Groups such as 1.1 and 1.10 stay apart, unless a condition or SQL may need numbers.
-        computes = any(isinstance(c, Sql) for c in (*cases.columns.values(), *cases.by.values()))
-        decimals = "'DOUBLE', " if computes or cases.where else ""
-        # Types are taken from the whole file, so that no late value is forced into one.
-        options += [
-            "sample_size = -1",
-            f"auto_type_candidates = ['BIGINT', {decimals}'DATE', 'TIMESTAMP']",
-            "dateformat = '%Y-%m-%d'",
-        ]
-    else:
-        options += ["all_varchar = TRUE"]
-    return "READ_CSV(\n        " + ",\n        ".join(options) + "\n    )"
+    return dialect.text(glob.escape(str(path)))
 
 
 def _compiled(source: sqlalchemy.FromClause | sqlalchemy.SelectBase, dialect: Dialect) -> str:
