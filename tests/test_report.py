@@ -186,6 +186,7 @@ def test_a_group_with_no_usable_rows_keeps_its_row(duck, visit, file):
         ("probably reversed", LABELS, [1 - s for s in SCORES], {}),
         ("Very few positives", *sample(rate=0.05), {}),
         ("Very few positives", *sample(rate=0.05), {"weight": [100] * 200}),
+        ("Very few positives", LABELS, SCORES, {"weight": [0] * 75 + [1] * 125}),
         ("Many rows were left out", LABELS, [*SCORES[:-20], *[None] * 20], {}),
         ("Many scores are tied", LABELS, [round(s, 1) for s in SCORES], {}),
         ("Only one class", [1] * 200, SCORES, {}),
@@ -198,6 +199,17 @@ def test_cautions(duck, file, caution, labels, values, options):
     assert caution in text if caution else "Read with care" not in text
 
 
+def test_weights_do_not_hide_a_thin_group(duck, visit, file):
+    labels, groups = [*LABELS, 1, *[0] * 199], ["full"] * 200 + ["thin"] * 200
+    duck.scores(labels, SCORES * 2, by=groups, weight=[50] * 400).report(duck.engine, file)
+    assert visit().locator("#groups .flag").all_inner_texts() == ["", "*"]
+
+
+def test_an_outlier_does_not_squeeze_the_histogram(duck, visit, file):
+    duck.scores([*LABELS, 1], [*SCORES, 99999.0]).report(duck.engine, file)
+    assert "0.4" in visit().locator("#histogram-chart text").all_text_contents()
+
+
 def test_all_sections_see_one_snapshot_and_share_their_queries(pg, visit, file):
     scores, steps = pg.scores(LABELS, SCORES), []
 
@@ -207,7 +219,7 @@ def test_all_sections_see_one_snapshot_and_share_their_queries(pg, visit, file):
         steps.append(step.split()[1])
 
     _report.write(scores, pg.engine, file, progress=meddle)
-    assert steps == ["summary", "roc", "confusion", "lift", "histogram", "calibration"]
+    assert steps == ["summary", "roc", "confusion", "histogram", "calibration", "lift"]
     page = visit()
     assert sum(cells(page)) == 200
     assert page.locator("#lift td:nth-child(2)").all_inner_texts() == ["20"] * 10

@@ -16,7 +16,8 @@ def waterfall(picture: Picture) -> None:
         ax.axhline(rows[0]["base_rate"], **guide(colour if name else None))
         if len(picture.rows) <= 12:
             backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
-            ax.bar_label(bars, fmt="{:.1%}", padding=3, fontsize="small", bbox=backing)
+            labels = [f"{rate:.1%}" if rate >= 0.01 else f"{100 * rate:.2g}%" for rate in rates]
+            ax.bar_label(bars, labels, padding=3, fontsize="small", bbox=backing)
     ax.plot([], [], label="Base rate", **guide())
     ax.locator_params(axis="x", integer=True, nbins=12)
     ax.set_xlim(0.4, max(row["bin"] for row in picture.rows) + 0.6)
@@ -52,5 +53,6 @@ def histogram(picture: Picture) -> None:
         ax.set_yscale("log")
         ax.yaxis.set_major_formatter("{x:,.12g}")
         measure += " (log scale)"
-    frame(ax, f"Scores by class{rest}", "Score", measure)
+    beyond = " (the end bins also hold any scores beyond them)" * bool(request.options["limits"])
+    frame(ax, f"Scores by class{rest}", f"Score{beyond}", measure)
     legend(ax)

@@ -52,7 +52,7 @@ def _accuracy(found: Findings) -> Caution:
 
 
 def _few(found: Findings) -> Caution:
-    if found.class_sizes is None or found.summary["roc_auc"] is None:
+    if found.summary["roc_auc"] is None:
         return None
     positives, negatives = found.class_sizes
     size, side = (positives, "positives") if positives <= negatives else (negatives, "negatives")

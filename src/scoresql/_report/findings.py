@@ -32,10 +32,11 @@ class Findings:
     confusion: Row
     lift: list[Row]
     histogram: list[Row]
+    is_close_up: bool
     calibration: list[Row]
     groups: list[Row]
-    # The cases of each class, or None where weights hide them and there are surely enough.
-    class_sizes: tuple[float, float] | None
+    # The cases of each class, whatever they weigh. Each group has its "smaller class" too.
+    class_sizes: tuple[float, float]
     sql: dict[str, str] = field(repr=False)
 
     @property
@@ -79,14 +80,19 @@ def gather(
         if threshold is None:
             threshold = 0.5 if are_probabilities else _widest_gap(roc)
         [confusion] = run("confusion", whole.confusion(threshold))
-        sizes = None
-        if "weight" not in cases.columns:
-            sizes = summary["positives"], summary["negatives"]
-        elif min(_rises(roc, "tp"), _rises(roc, "fp")) < FEW:
-            columns = {role: cases.columns[role] for role in ("label", "score")}
-            unweighted = _with(scores, replace(whole._cases, columns=columns))
-            [rows] = run("class sizes", unweighted.confusion(threshold))
-            sizes = rows["tp"] + rows["fn"], rows["fp"] + rows["tn"]
+        groups = run("groups", by_group) if cases.by else []
+        sizes = [(row["positives"] or 0, row["negatives"] or 0) for row in groups or [summary]]
+        if "weight" in cases.columns:
+            rows = run("class sizes", _with_unit_weights(scores.confusion(threshold)))
+            sizes = [(row["tp"] + row["fn"], row["fp"] + row["tn"]) for row in rows]
+        span = _close_up(roc) if are_probabilities else None
+        histogram = run("histogram", whole.histogram(range=span))
+        if _is_crowded(histogram) and (bulk := _bulk(roc)):
+            span, histogram = bulk, run("histogram", whole.histogram(range=bulk))
+        calibration = []
+        if are_probabilities:
+            # In bins of equal width, a dot of two cases would look like one of thousands.
+            calibration = run("calibration", whole.calibration(strategy="quantile"))
         return Findings(
             cases=cases,
             engine=session.dialect.title,
@@ -94,12 +100,14 @@ def gather(
             roc=roc,
             confusion=confusion,
             lift=run("lift", whole.lift()),
-            histogram=run(
-                "histogram", whole.histogram(range=_close_up(roc) if are_probabilities else None)
-            ),
-            calibration=run("calibration", whole.calibration()) if are_probabilities else [],
-            groups=run("groups", by_group) if cases.by else [],
-            class_sizes=sizes,
+            histogram=histogram,
+            is_close_up=span is not None,
+            calibration=calibration,
+            groups=[
+                {**row, "smaller class": min(size)}
+                for row, size in zip(groups, sizes, strict=False)
+            ],
+            class_sizes=(sum(size[0] for size in sizes), sum(size[1] for size in sizes)),
             sql=sql,
         )
 
@@ -108,6 +116,11 @@ def _with(scores: "Scores", cases: Cases) -> "Scores":
     changed = copy(scores)
     changed._cases = cases
     return changed
+
+
+def _with_unit_weights(query: Query) -> Query:
+    request = query._request
+    return Query(replace(request, options={**request.options, "unit_weights": True}))
 
 
 def _widest_gap(roc: list[Row]) -> float:
@@ -124,6 +137,18 @@ def _close_up(roc: list[Row]) -> tuple[float, float] | None:
     return next(((0, end) for end in ends if top <= end), None)
 
 
-def _rises(roc: list[Row], count: str) -> int:
-    """Each rise of the curve takes at least one case."""
-    return sum(after[count] > before[count] for before, after in pairwise(roc))
+def _is_crowded(histogram: list[Row]) -> bool:
+    totals = [row["positives"] + row["negatives"] for row in histogram]
+    return bool(max(totals) > 0.9 * sum(totals))
+
+
+def _bulk(roc: list[Row]) -> tuple[float, float] | None:
+    """The range of the scores without the far 1% at each end, where outliers are."""
+    total = roc[-1]["tp"] + roc[-1]["fp"]
+    inner = [
+        row["threshold"]
+        for before, row in pairwise(roc)
+        if row["tp"] + row["fp"] > 0.01 * total and before["tp"] + before["fp"] < 0.99 * total
+    ]
+    low, high = min(inner), max(inner)
+    return (low, high) if 1e-9 * abs(high) < high - low < 1e300 else None
