@@ -5,7 +5,7 @@ import pytest
 from sklearn.calibration import calibration_curve
 
 from scoresql import ScoreSqlError
-from tests.support.cases import PROBABILITIES, assert_rows, for_random, tables
+from tests.support.cases import PROBABILITIES, Table, assert_rows, for_random, tables
 
 
 @pytest.mark.parametrize("strategy", ["uniform", "quantile"])
@@ -38,6 +38,22 @@ def test_each_bin_holds_the_rows_between_its_ends(db, strategy):
                     "observed_rate": w @ sample.y / w.sum(),
                 }
                 assert_rows([row], [{"total": w.sum(), **means}])
+
+
+def test_quantile_bins_of_weighted_groups_cut_where_the_weight_says(db):
+    random = np.random.default_rng(1)
+    score, weight = random.random(300) ** 3, random.integers(0, 5, 300) / 2
+    label, group = (random.random(300) < score) * 1, random.choice(["a", "b"], 300)
+    table = Table(label.tolist(), score.tolist(), weight=weight.tolist(), by=group.tolist())
+    wanted = []
+    for sample in table.samples():
+        s, w = sample.s[sample.w > 0], sample.w[sample.w > 0]
+        below = (s[:, None] > s) @ w / w.sum() * len(s) / (len(s) - 1)
+        bins = np.clip(np.ceil(below * 6 - 1e-9), 1, 6)
+        for inside in (bins == number for number in range(1, 7)):
+            mean = np.average(s[inside], weights=w[inside])
+            wanted.append({"low": s[inside].min(), "high": s[inside].max(), "mean_score": mean})
+    assert_rows(db.rows(table.on(db).calibration(6, strategy="quantile")), wanted)
 
 
 @pytest.mark.parametrize("strategy", ["uniform", "quantile"])
