@@ -43,8 +43,8 @@ def test_each_bin_holds_the_rows_between_its_ends(db, strategy):
 def test_quantile_bins_of_weighted_groups_cut_where_the_weight_says(db):
     random = np.random.default_rng(1)
     score, weight = random.random(300) ** 3, random.integers(0, 5, 300) / 2
-    label, group = (random.random(300) < score) * 1, random.choice(["a", "b"], 300)
-    table = Table(label.tolist(), score.tolist(), weight=weight.tolist(), by=group.tolist())
+    label, group = (random.random(300) < score) * 1, ["a"] * 120 + ["b"] * 180
+    table = Table(label.tolist(), score.tolist(), weight=weight.tolist(), by=group)
     wanted = []
     for sample in table.samples():
         s, w = sample.s[sample.w > 0], sample.w[sample.w > 0]
