@@ -6,7 +6,7 @@ import pytest
 from hypothesis import strategies as st
 
 from scoresql._text.render import TUNING
-from tests.support import expected
+from tests.support import catalogue, expected
 from tests.support.cases import INF, Table, assert_rows, for_random, tables
 
 
@@ -64,3 +64,24 @@ def test_past_the_array_limit_the_portable_steps_take_over(pg, monkeypatch, limi
         )
         [unnest] = [line for line in plan.splitlines() if "on unnest" in line]
         assert ("never executed" not in unnest) == is_used
+
+
+@pytest.mark.parametrize("avoided", ["hashagg", "sort"])
+def test_a_groups_array_never_travels_with_its_rows(pg, avoided):
+    """If a sort or a spill wrote it once for each row, that would fill the server's disk."""
+    arrays, checked = {"ladders.rungs", "ladders.weights_passed"}, 0
+    for name, query in catalogue.queries(pg.table(**catalogue.ROWS)):
+        sql = query.sql("postgresql")
+        if "JOIN ladders" not in sql:
+            continue
+        with pg.engine.connect() as connection:
+            connection.exec_driver_sql(f"SET LOCAL enable_{avoided} = off")
+            [plan] = connection.exec_driver_sql(f"EXPLAIN (VERBOSE, FORMAT JSON) {sql}").scalar()
+        pending = [plan["Plan"]]
+        while pending:
+            node = pending.pop()
+            pending += node.get("Plans", [])
+            if arrays & set(node.get("Output", [])):
+                assert node["Node Type"] in ("CTE Scan", "Hash"), name
+                checked += 1
+    assert checked
