@@ -77,71 +77,33 @@ banded_rows AS (
         END AS band
     FROM usable_rows
 ),
--- One row for each distinct score. This is the one large shuffle: the window keeps its partitions.
-score_counts AS (
+-- Inside each band, the pairs that a positive wins less those that it loses. A tie is in both sums.
+band_margins AS (
     SELECT
         band,
-        score,
         SUM(positives) AS positives,
-        SUM(negatives) AS negatives
-    FROM (SELECT * FROM banded_rows DISTRIBUTE BY band) distributed
-    GROUP BY band, score
-),
--- The counts before each band, and at its end.
-band_ends AS (
-    SELECT
-        band,
-        SUM(SUM(positives)) OVER (
-            ORDER BY band DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-        ) AS tp_before,
-        SUM(SUM(positives)) OVER (ORDER BY band DESC ROWS UNBOUNDED PRECEDING) AS tp_after,
-        SUM(SUM(negatives)) OVER (
-            ORDER BY band DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-        ) AS fp_before,
-        SUM(SUM(negatives)) OVER (ORDER BY band DESC ROWS UNBOUNDED PRECEDING) AS fp_after,
-        MIN(score) AS band_low
-    FROM banded_rows
+        SUM(negatives) AS negatives,
+        SUM(margin) AS margin
+    FROM (
+        SELECT
+            *,
+            negatives * SUM(positives) OVER (PARTITION BY band ORDER BY score DESC)
+                - positives * SUM(negatives) OVER (PARTITION BY band ORDER BY score DESC) AS margin
+        FROM banded_rows
+    ) ranked_rows
     GROUP BY band
 ),
--- The same, with the totals that the counts end at.
-band_offsets AS (
-    SELECT
-        *,
-        MAX(tp_after) OVER () AS total_positives,
-        MAX(fp_after) OVER () AS total_negatives
-    FROM band_ends
-),
--- The counts inside each band.
-running_counts AS (
-    SELECT
-        *,
-        SUM(positives) OVER (PARTITION BY band ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS tp_inside,
-        SUM(negatives) OVER (PARTITION BY band ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS fp_inside
-    FROM score_counts
-),
--- True and false positives when each score in turn is the threshold.
-cumulative AS (
-    SELECT /*+ BROADCAST(band_offsets) */
-        running_counts.*,
-        CASE
-            WHEN score = band_low THEN tp_after
-            ELSE LEAST(tp_after, COALESCE(tp_before, 0) + tp_inside)
-        END AS tp,
-        CASE
-            WHEN score = band_low THEN fp_after
-            ELSE LEAST(fp_after, COALESCE(fp_before, 0) + fp_inside)
-        END AS fp,
-        total_positives,
-        total_negatives
-    FROM running_counts
-    LEFT JOIN band_offsets
-        ON band_offsets.band IS NOT DISTINCT FROM running_counts.band
-),
--- AUC is the chance that a positive outranks a negative; ties count half.
+-- The same between bands. AUC is the share of all pairs that a positive wins; ties count half.
 areas AS (
     SELECT
-        SUM(negatives * ((tp - positives / 2) / NULLIF(total_positives, 0))) / NULLIF(SUM(negatives), 0) AS roc_auc
-    FROM cumulative
+        (1 + SUM(margin + outer_margin) / NULLIF(SUM(positives) * SUM(negatives), 0)) / 2 AS roc_auc
+    FROM (
+        SELECT
+            *,
+            negatives * SUM(positives) OVER (ORDER BY band DESC)
+                - positives * SUM(negatives) OVER (ORDER BY band DESC) AS outer_margin
+        FROM band_margins
+    ) ranked_bands
 ),
 -- Every group with its values, which are NULL where undefined.
 metric AS (
