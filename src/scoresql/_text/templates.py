@@ -27,7 +27,7 @@ def fill(name: str, dialect: Dialect, plan: str = "auto", /, **context: Any) -> 
     context["x"] = macros("expressions")
     context["f"] = macros("formulas")
     plans = context["d"].plans if choice("plan", plan, ("auto", "portable")) == "auto" else []
-    context["is_tuned"] = bool(plans)
+    context["plans"] = plans
     folders = [*(f"plans/{plan}" for plan in plans), "steps"]
     context["step"] = lambda *names: [f"{at}/{n}.sql.j2" for n in names for at in folders]
     return without_blank_lines(environment.get_template(f"{name}.sql.j2").render(context), dialect)
