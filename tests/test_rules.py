@@ -1,7 +1,6 @@
 """The rules of docs/metrics.md, on every engine. Rules 10 and 11 are with their metrics."""
 
 import math
-import random
 
 import pytest
 
@@ -140,11 +139,3 @@ def test_sql_may_stand_for_the_source_and_for_columns(db):
     )
     scores = Scores(source, label=Sql("1 - a"), score=Sql("-ABS(b - 2) -- nearness"))
     assert db.rows(scores.auc()) == [{"n": 3, "n_excluded": 0, "roc_auc": 1}]
-
-
-def test_rounded_weights_leave_no_lift_bin_with_a_negative_count(db):
-    draw = random.Random(1)
-    label = [int(draw.random() < 0.03) for _ in range(2000)]
-    score, weight = [draw.random() for _ in label], [draw.random() for _ in label]
-    rows = db.rows(db.scores(label, score, weight=weight).lift(200))
-    assert min(row["positives"] for row in rows) == 0

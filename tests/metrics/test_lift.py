@@ -1,3 +1,4 @@
+import random
 from fractions import Fraction
 
 from hypothesis import strategies as st
@@ -59,3 +60,11 @@ def test_waterfall_is_each_bins_rate_beside_the_base_rate(db):
         {"bin": i + 1, "response_rate": r, "base_rate": 0.5} for i, r in enumerate([1, 0.5, 0])
     ]
     assert_rows(rows, wanted)
+
+
+def test_rounded_weights_leave_no_lift_bin_with_a_negative_count(db):
+    draw = random.Random(1)
+    label = [int(draw.random() < 0.03) for _ in range(2000)]
+    score, weight = [draw.random() for _ in label], [draw.random() for _ in label]
+    rows = db.rows(db.scores(label, score, weight=weight).lift(200))
+    assert min(row["positives"] for row in rows) == 0
