@@ -17,7 +17,7 @@ from scoresql._run.gates import Gate
 from tests.support.needs import ROOT
 
 REQUEST = Scores("t", label="y", score="p").auc()._request
-JOB = (ROOT / "tests" / "released" / "job.toml").read_text().splitlines()
+JOB = (ROOT / "tests" / "released/0.1.0/job.toml").read_text().splitlines()
 VALUES = [
     *(
         "1",

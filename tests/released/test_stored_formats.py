@@ -1,13 +1,14 @@
-"""What users stored with a release keeps opening. The files beside this one never change."""
+"""What users stored with a release keeps opening. The files of each release never change."""
 
 import datetime as dt
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
 
-from scoresql import Scores, Sql
+from scoresql import Period, Scores, Sql, run_job
 from tests.support.cases import assert_rows
 from tests.support.databases import Database, new_name
 
@@ -23,7 +24,8 @@ def stored(request, tmp_path):
         pg.execute(f"CREATE SCHEMA {schema}")
         url = pg.engine.url.update_query_dict({"options": f"-csearch_path={schema}"})
     db = Database(request.param, sa.create_engine(url, poolclass=sa.NullPool))
-    db.execute((HERE / "tables.sql").read_text())
+    for path in HERE.glob("*/tables.sql"):
+        db.execute(path.read_text())
     yield db
     if pg:
         pg.execute(f"DROP SCHEMA {schema} CASCADE")
@@ -49,7 +51,28 @@ def test_a_job_file_saves_the_same_rows_into_the_old_tables(stored, cli):
     released, url = tables(31), stored.engine.url.render_as_string(hide_password=False)
     for day in (31, 30):
         settings = ["--set", f"run_date=2026-01-{day}", "--set", "classes=2", "--format", "json"]
-        printed = cli("run", HERE / "job.toml", *settings, "--db", url).stdout
+        printed = cli("run", HERE / "0.1.0/job.toml", *settings, "--db", url).stdout
         assert [row.expected for row in tables(day)] == released
     assert len(released) == 12
     assert len(json.JSONDecoder().raw_decode(printed)[0]) == 10
+
+
+def test_a_job_with_periods_and_a_report_replaces_its_old_rows_by_the_same(stored, tmp_path):
+    def tables():
+        return [
+            row
+            for name in ("auc", "volume", "counts", "drift")
+            for row in stored.execute(f"SELECT * FROM released_daily_{name} ORDER BY 1, 2, 3")
+        ]
+
+    released = tables()
+    results, _ = run_job(shutil.copy(HERE / "0.2.0/job.toml", tmp_path), stored.engine, first_id=0)
+    assert tables() == [pytest.approx(row) for row in released]
+    assert len(released) == 36
+    assert len(results["estimated_average_auc"]) == 3
+    assert "<h1>Released</h1>" in (tmp_path / "report.html").read_text()
+
+
+def test_counts_saved_by_period_roll_up(stored):
+    counted = Scores.from_counts("released_daily_counts", by=Period("period", "month"))
+    assert_rows(stored.rows(counted.summary()), [{"n": 16, "n_excluded": 6, "positives": 8}])
