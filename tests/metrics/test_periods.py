@@ -138,6 +138,9 @@ def test_a_column_that_is_no_date_is_refused(db):
     ("options", "message"),
     [
         ({"every": "weekly"}, "Did you mean 'week'"),
+        ({"since": "31/01/2026"}, "`since` must be a date"),
+        ({"until": dt.datetime(2026, 1, 1, 12)}, "no time of day"),
+        ({"since": "2026-02-01", "until": "2026-01-31"}, "after `until`"),
         ({"rolling": 0}, "`rolling`"),
         ({"rolling": True}, "`rolling`"),
         ({"timezone": "Europe/Berln"}, "Did you mean 'Europe/Berlin'"),
@@ -154,3 +157,52 @@ def test_a_file_with_a_zone_in_some_values_is_refused(tmp_path):
     (path := tmp_path / "a.csv").write_text("d,p\n2026-03-10,1\n2026-03-10 01:00:00Z,1\n")
     with pytest.raises(ScoreSqlError, match="some values only"):
         Scores(path, score="p", by=Period("d", timezone="America/New_York")).volume().run()
+
+
+@pytest.mark.parametrize(("every", "rolling"), [("day", 1), ("week", 2), ("quarter", 3)])
+def test_since_and_until_give_whole_periods_with_their_whole_windows(db, every, rolling):
+    frame, since, until = dated(), dt.date(2020, 1, 1), dt.date(2020, 12, 31)
+    by = Period("d", every, rolling=rolling, since=since, until=until)
+    first, last = (pd.Period(day, FREQUENCIES[every]).start_time.date() for day in (since, until))
+    wanted = [
+        {"period": day, "n": rows.p.count(), "roc_auc": frames.auc(rows.dropna(subset="p"))}
+        for day, rows in windows(frame, every, rolling)
+        if day and first <= day <= last
+    ]
+    assert_rows(db.rows(Scores(frames.load(db, frame), label="y", score="p", by=by).auc()), wanted)
+
+
+def test_since_and_until_are_days_of_the_periods_own_zone(db):
+    zoned = [dt.datetime.fromisoformat(text).replace(tzinfo=dt.UTC) for text in INSTANTS]
+    table = db.table({"t": "timestamptz"}, t=zoned, p=[0.5] * 7)
+    by = Period("t", timezone="Europe/Berlin", since="2026-03-29", until="2026-10-25")
+    with db.in_zone("Pacific/Auckland") as connection:
+        found = Scores(table, score="p", by=by).volume().run(connection, plan=db.plan)
+    assert counted(found.to_dicts()) == {"2026-03-29": 2, "2026-03-30": 1, "2026-10-25": 2}
+
+
+@pytest.mark.parametrize("is_connected", [True, False])
+def test_an_index_serves_since(pg, is_connected):
+    table = new_name()
+    pg.execute(
+        f"CREATE TABLE {table} AS SELECT TIMESTAMPTZ '2020-01-01' + i * INTERVAL '1 hour' AS t,"
+        f" 0.5 AS p FROM GENERATE_SERIES(1, 30000) i; CREATE INDEX ON {table} (t); ANALYZE {table}"
+    )
+    query = Scores(table, score="p", by=Period("t", since="2023-06-01")).volume()
+    text = query.sql("postgresql", db=pg.engine if is_connected else None)
+    assert "Index Cond" in str(pg.execute(f"EXPLAIN {text}"))
+
+
+def test_a_bad_label_in_the_earlier_rows_of_a_window_is_named(duck):
+    table = duck.table(d=[dt.date(2026, 1, day) for day in (1, 2, 2)], y=[7, 1, 0], p=[1, 2, 3])
+    by = Period("d", rolling=2, since="2026-01-02")
+    with pytest.raises(ScoreSqlError, match="holds '0', '1', '7'"):
+        duck.run(Scores(table, label="y", score="p", by=by).auc())
+
+
+def test_a_report_covers_just_the_periods_asked_for(tmp_path):
+    dated().dropna(subset="p").to_csv(path := tmp_path / "a.csv", index=False)
+    frame = pd.read_csv(path)
+    by = Period("d", "year", rolling=2, since="2021-01-01")
+    Scores(path, label="y", score="p", by=by).report(None, page := tmp_path / "a.html")
+    assert f"{(frame.d >= '2021').sum()} cases" in page.read_text()

@@ -57,7 +57,10 @@ def queries(table):
     )
     plain = descriptions(table)["plain"]
     for every in ("day", "week", "month"):
-        by = ["Region", Period("scored_on", every, rolling=2, timezone="Asia/Tokyo")]
+        by = [
+            "Region",
+            Period("scored_on", every, rolling=2, timezone="Asia/Tokyo", since="2026-01-01"),
+        ]
         yield (
             f"rolling {every}",
             Scores(table, label="guess", score="p", by=by, where={"guess": [0, 1]}).auc(),

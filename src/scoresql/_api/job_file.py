@@ -225,7 +225,7 @@ class _Reader:
         by = groups(own["by"]) if "by" in own else plain_groups
         by = _with_period(by, own.get("period", cases.period or False))
         where = where_of(own["where"] or None) if "where" in own else cases.where
-        changed._cases = replace(cases, by=by, where=where)
+        changed._cases = replace(cases, where=where).grouped(by)
         return changed
 
     def _estimated(self, scores: Scores, given: Any) -> Scores:

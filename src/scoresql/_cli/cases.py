@@ -38,6 +38,12 @@ Rolling = Annotated[int | None, option("Each row covers this many periods.", met
 Timezone = Annotated[
     str | None, option("Where days begin, such as Europe/Paris. Default: UTC.", metavar="ZONE")
 ]
+Since = Annotated[
+    str | None, option("Begin with the whole period that holds this date.", metavar="DATE")
+]
+Until = Annotated[
+    str | None, option("End with the whole period that holds this date.", metavar="DATE")
+]
 Weight = Annotated[str | None, option("Case weights.", "--weight", metavar="COL")]
 Where = Annotated[str | None, option("Use only rows that meet this.", "--where", metavar="SQL")]
 Encoding = Annotated[str | None, option("That of a CSV file, if not UTF-8.", metavar="NAME")]
@@ -67,6 +73,8 @@ def scores(
     every: Every = None,
     rolling: Rolling = None,
     timezone: Timezone = None,
+    since: Since = None,
+    until: Until = None,
     weight: Weight = None,
     where: Where = None,
     lower_is_positive: Annotated[
@@ -91,7 +99,9 @@ def scores(
     db: Db = None,
 ) -> "Scores":
     shared: dict[str, Any] = {
-        "by": _groups(by, period, every=every, rolling=rolling, timezone=timezone),
+        "by": _groups(
+            by, period, every=every, rolling=rolling, timezone=timezone, since=since, until=until
+        ),
         "where": condition(where),
         "higher_is_positive": not lower_is_positive,
         **_csv(encoding, missing, no_header, date_format),
@@ -133,6 +143,8 @@ def classes(
     every: Every = None,
     rolling: Rolling = None,
     timezone: Timezone = None,
+    since: Since = None,
+    until: Until = None,
     weight: Weight = None,
     where: Where = None,
     encoding: Encoding = None,
@@ -146,7 +158,9 @@ def classes(
         label=column(label),
         predicted=column(predicted),
         probabilities=dict(map(_class_and_column, probability or [])) or None,
-        by=_groups(by, period, every=every, rolling=rolling, timezone=timezone),
+        by=_groups(
+            by, period, every=every, rolling=rolling, timezone=timezone, since=since, until=until
+        ),
         weight=column(weight),
         where=condition(where),
         **_csv(encoding, missing, no_header, date_format),

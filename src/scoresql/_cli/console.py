@@ -9,7 +9,7 @@ from scoresql._metrics import METRICS
 
 _SHARED = """
     label score predicted positive negative positives negatives by weight where on db key timeout
-    max_rows encoding missing date_format every rolling timezone replace challengers
+    max_rows encoding missing date_format every rolling timezone replace challengers since until
 """
 # The arguments that the command takes under another name than their own.
 _OPTIONS = {

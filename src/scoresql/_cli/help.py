@@ -8,7 +8,8 @@ from typer.core import TyperCommand
 _COMMON = "source label score by where db"
 _HEADINGS = {
     "Labels and scores": "positive negative predicted probability weight lower_is_positive",
-    "Over time": "period every rolling timezone estimated estimated_from estimated_where",
+    "Over time": "period every rolling timezone since until",
+    "Without labels": "estimated estimated_from estimated_where",
     "A mean over groups": "average average_weight",
     "Output": "format plot sql bare explain",
     "Saving and gates": "into key replace require",

@@ -170,7 +170,7 @@ def _estimated(
 
 def _alike(scores: "Scores", source: Any, **changes: Any) -> "Scores":
     """Another source with the same columns, which holds its own labels."""
-    return scores._with(source=check.source(source), label_table=None, **changes)
+    return scores._with(source=check.source(source), label_table=None, dates=None, **changes)
 
 
 def baseline(

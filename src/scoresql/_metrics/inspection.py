@@ -12,7 +12,7 @@ def labels(cases: Cases) -> Request:
     """The commonest labels, with their unusable rows."""
     counts = [f"missing_{role}" for role in cases.numbers] + ["bad_weight"] * cases.is_weighted
     columns = classes(" ".join(cases.labels)) | wholes(" ".join(["row_count", *counts]))
-    bare = replace(cases, by={}, features={}, is_estimated=False, reference=None)
+    bare = replace(cases.pooled(), features={}, is_estimated=False, reference=None)
     return Request(_LABELS, "labels", bare, columns)
 
 
@@ -22,7 +22,7 @@ def verdict(request: Request) -> Request:
     columns |= scores("lowest_score highest_score" if request.checks_probabilities else "")
     cases, reference = request.cases, request.cases.reference
     # A reference's rates depend on its groups.
-    cases = cases if reference and reference.by else replace(cases, by={})
+    cases = cases if reference and reference.by else cases.pooled()
     alone = replace(request, cases=replace(cases, features={}), baseline=None, average=None)
     alone = replace(alone, options={}, needs=(), also_needs=())
     return replace(alone, metric=_VERDICT, template="verdict", columns=columns)
@@ -40,7 +40,7 @@ def last_labelled(cases: Cases) -> Request:
 
 
 def merged_spellings(cases: Cases) -> Request:
-    return Request(_LABELS, "merged_spellings", replace(cases, by={}), classes("spellings"))
+    return Request(_LABELS, "merged_spellings", cases.pooled(), classes("spellings"))
 
 
 _ROWS = Metric("rows", "The rows of the source.", "", source_rows, [])

@@ -47,5 +47,10 @@ METRIC = Metric(
             cases={"by": Period("scored_on", "quarter", rolling=2)},
             title="rolling quarters",
         ),
+        Answer(
+            {"period": [dt.date(2026, 1, 5)], "n": [9]},
+            cases={"by": Period("scored_on", "week", rolling=2, since=dt.date(2026, 1, 7))},
+            title="since",
+        ),
     ],
 )

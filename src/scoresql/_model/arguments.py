@@ -23,7 +23,7 @@ MOST_BINS = 100_000
 
 def cases(table: Any, columns: Mapping[str, Any], by: Any, where: Any, csv: CsvOptions) -> Cases:
     named = {role: column(role, given) for role, given in columns.items() if given is not None}
-    return Cases(source(table), named, groups(by), where_of(where), csv=csv)
+    return Cases(source(table), named, {}, where_of(where), csv=csv).grouped(groups(by))
 
 
 def csv_options(encoding: Any, missing: Any, header: Any, date_format: Any) -> CsvOptions:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, Union
 
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.fragments import Sql
-from scoresql._model.period import Period
+from scoresql._model.period import DateRange, Period, date_range, shifted
 from scoresql._model.sources import CsvOptions, Files, Frame, format_of
 
 if TYPE_CHECKING:
@@ -87,6 +87,8 @@ class Cases:
     columns: Mapping[str, Column]
     by: Mapping[str, Group]
     where: Sql | Mapping[str, tuple[Any, ...]] | None
+    # From a Period's `since` and `until`. The range stays where a task leaves the groups out.
+    dates: DateRange | None = None
     kind: Literal["scores", "counts", "classes"] = "scores"
     positive: Any = None
     negatives: tuple[Any, ...] = ()
@@ -155,6 +157,36 @@ class Cases:
         return next((group for group in self.by.values() if isinstance(group, Period)), None)
 
     @property
+    def dates_read(self) -> DateRange | None:
+        """The range, with the earlier days that its first rolling window holds."""
+        dates, period = self.dates, self.period
+        if dates and dates.first and period:
+            return replace(dates, first=shifted(period, dates.first, 1 - period.rolling))
+        return dates
+
+    @property
+    def described(self) -> dict[str, Column]:
+        """The columns whose types matter: those that are read, and that of the range of dates."""
+        return self.selected | ({"dates": self.dates.column} if self.dates else {})
+
+    @property
+    def date_keys(self) -> list[str]:
+        return [key for key in (self.period_key, "dates" if self.dates else None) if key]
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.where or self.dates)
+
+    def grouped(self, by: Mapping[str, Group]) -> Self:
+        """With these groups, and the range of dates that a Period among them gives."""
+        regrouped = replace(self, by=by)
+        return replace(regrouped, dates=date_range(regrouped.period))
+
+    def pooled(self) -> Self:
+        """The same rows as one group."""
+        return replace(self, by={}, dates=self.dates_read)
+
+    @property
     def categorical_keys(self) -> set[str]:
         """Those listed, and those that are known to hold neither numbers nor times."""
         return {
@@ -194,12 +226,14 @@ class Cases:
     def alone(self, side: int) -> Self:
         """All rows and no columns of the source (0) or of the table of labels (1)."""
         files = {0: self.profile.files[side]} if side in self.profile.files else {}
-        bare = replace(self, columns={}, by={}, features={}, where=None, label_table=None)
-        return replace(bare, source=self.sources[side], profile=Profile(files=files))
+        bare = replace(self, columns={}, by={}, features={}, where=None, dates=None)
+        return replace(
+            bare, label_table=None, source=self.sources[side], profile=Profile(files=files)
+        )
 
     def knowing(self, **facts: Any) -> Self:
         return replace(self, profile=replace(self.profile, **facts))
 
     def column_text(self, role: str) -> str:
-        column = (self.original or self).selected.get(role, role)
+        column = (self.original or self).described.get(role, role)
         return repr(column.text if isinstance(column, Sql) else column)

@@ -1,6 +1,7 @@
 """Calendar periods as groups."""
 
 import datetime as dt
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from zoneinfo import ZoneInfo, available_timezones
@@ -27,6 +28,8 @@ class Period:
         every: "day", "week" (from Monday), "month", "quarter" or "year".
         rolling: Each row of the result covers this many periods: its own and those before it.
         timezone: The zone in which timestamps that have a zone are read, such as "Europe/Paris".
+        since: A date. The result begins with the whole period that holds this date.
+        until: A date. The result ends with the whole period that holds this date.
     """
 
     column: str | Sql
@@ -34,6 +37,8 @@ class Period:
     _: KW_ONLY
     rolling: int = 1
     timezone: str = "UTC"
+    since: dt.date | None = None
+    until: dt.date | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.every, str) or self.every not in LENGTHS:
@@ -52,6 +57,43 @@ class Period:
                 f"Unknown time zone {self.timezone!r}. `timezone` is UTC or a name such as "
                 f"'Europe/Paris'.{f' {near}' * near.endswith('?')}"
             )
+        for name in ("since", "until"):
+            if (given := getattr(self, name)) is not None:
+                object.__setattr__(self, name, as_date(name, given))
+        if self.since and self.until and self.since > self.until:
+            raise ScoreSqlError(f"`since` is {self.since}, which is after `until`, {self.until}.")
+
+
+@dataclass(frozen=True)
+class DateRange:
+    """The rows whose `column` falls on a day from `first` to just before `end`, in `timezone`."""
+
+    column: str | Sql
+    timezone: str
+    first: dt.date | None
+    end: dt.date | None
+
+
+def date_range(period: Period | None) -> DateRange | None:
+    """The days of the whole periods from `since` to `until`."""
+    if not period or not (period.since or period.until):
+        return None
+    first = period.since and start_of(period, period.since)
+    end = period.until and shifted(period, start_of(period, period.until), 1)
+    return DateRange(period.column, period.timezone, first, end)
+
+
+def as_date(name: str, given: object) -> dt.date:
+    if isinstance(given, str):
+        with suppress(ValueError):
+            given = dt.date.fromisoformat(given)
+    if not isinstance(given, dt.date) or isinstance(given, dt.datetime):
+        raise ScoreSqlError(
+            f"`{name}` must be a date with no time of day, such as 2026-01-31, not {given!r}."
+        )
+    if not 1000 <= given.year <= 9000:
+        raise ScoreSqlError(f"`{name}` must lie in the years 1000 to 9000. Omit it for no limit.")
+    return given
 
 
 def _is_zone(name: object) -> bool:
@@ -62,10 +104,18 @@ def _is_zone(name: object) -> bool:
         return False
 
 
-def before(period: Period, start: dt.date) -> dt.date:
-    """The first day of the period before the one that begins at `start`."""
-    unit, count = LENGTHS[period.every]
+def start_of(period: Period, day: dt.date) -> dt.date:
+    """The first day of the period that holds this day."""
+    unit, length = LENGTHS[period.every]
     if unit == "day":
-        return start - dt.timedelta(count)
-    year, month = divmod(start.year * 12 + start.month - 1 - count, 12)
+        return day - dt.timedelta(day.weekday() % length)
+    return dt.date(day.year, day.month - (day.month - 1) % length, 1)
+
+
+def shifted(period: Period, start: dt.date, count: int) -> dt.date:
+    """The first day of the period that comes `count` periods after the one beginning at `start`."""
+    unit, length = LENGTHS[period.every]
+    if unit == "day":
+        return start + dt.timedelta(count * length)
+    year, month = divmod(start.year * 12 + start.month - 1 + count * length, 12)
     return dt.date(year, month + 1, 1)

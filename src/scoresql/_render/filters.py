@@ -1,9 +1,11 @@
 """The filters that the templates use to write values and lists."""
 
+import datetime as dt
 import re
 import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from jinja2 import pass_context
 
@@ -33,6 +35,8 @@ def of(dialect: Dialect) -> dict[str, Callable[..., Any]]:
         "merge": _merge,
         "float32": _float32,
         "pieces": _pieces,
+        "plus_days": lambda day, count: day + dt.timedelta(count),
+        "midnight_in": _midnight_in,
     }
 
 
@@ -47,6 +51,11 @@ def _aliased(values: Iterable[Any], names: Iterable[str]) -> list[str]:
 
 def _merge(*mappings: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for mapping in mappings for name, value in mapping.items()}
+
+
+def _midnight_in(day: dt.date, zone: str) -> dt.datetime:
+    """The instant at which the day begins there, in UTC."""
+    return dt.datetime.combine(day, dt.time(), ZoneInfo(zone)).astimezone(dt.UTC)
 
 
 def _float32(value: float) -> float:

@@ -1,5 +1,6 @@
 """Cases as the templates see them, in the argument `cases`."""
 
+import datetime as dt
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -59,6 +60,8 @@ class Reading:
     features: list[Feature]
     period: Period | None
     period_key: str | None
+    # The first period of the result, where earlier rows are read for its rolling window.
+    first_period: dt.date | None
     # If the labels are estimated: the cases as they are read, and those whose rates serve.
     given: "Reading | None" = None
     reference: "Reading | None" = None
@@ -191,6 +194,7 @@ def reading(cases: Cases, dialect: Dialect, beside: Cases | None = None) -> Read
         features=features,
         period=cases.period,
         period_key=cases.period_key,
+        first_period=cases.dates.first if cases.dates else None,
     )
 
 

@@ -34,7 +34,7 @@ def header(request: Request, dialect: Dialect, rights: str) -> list[str]:
     )
     return [
         purpose(request),
-        f"Source: {quoted(cases.source)}{', filtered' if cases.where else ''}; "
+        f"Source: {quoted(cases.source)}{', filtered' if cases.is_filtered else ''}; "
         f"{', '.join(columns)}.",
         "Ties: equal scores form one point, and count half in AUC. A threshold flags scores "
         f"{'>=' if cases.higher_is_positive else '<='} it.",

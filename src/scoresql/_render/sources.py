@@ -59,7 +59,7 @@ class SourceSql:
 
 
 def describe(cases: Cases, dialect: Dialect, *, is_raw: bool = False) -> SourceSql:
-    """With `is_raw`, a period's column stays as it is."""
+    """With `is_raw`, the columns of dates stay as they are, and no range of dates applies."""
     joined = cases.label_table
     table = _relation(cases, 0, dialect, "scores" if joined else "")
 
@@ -75,7 +75,7 @@ def describe(cases: Cases, dialect: Dialect, *, is_raw: bool = False) -> SourceS
         # Qualified, or DuckDB would take a missing column for one of our aliases.
         qualifier = f"{side or table.qualifier}{'.scoresql_text' * is_text}"
         sql = f"{qualifier}.{verbatim(dialect.identifier(name))}"
-        if file and role == cases.period_key and file.had_zone(name):
+        if file and role in cases.date_keys and file.had_zone(name):
             return str(value_of(macros(dialect, "files/values").as_zoned, sql))
         return sql
 
@@ -86,7 +86,7 @@ def describe(cases: Cases, dialect: Dialect, *, is_raw: bool = False) -> SourceS
         return str(value_of(macro, column, literals, len(literals) < len(values)))
 
     keyed = {*cases.group_keys, *cases.categorical_keys}
-    columns = {role: expression(one, role, role in keyed) for role, one in cases.selected.items()}
+    columns = {role: expression(one, role, role in keyed) for role, one in cases.described.items()}
     if (key := cases.period_key) and not is_raw:
         macro = macros(dialect, "statements/source").period_start
         columns[key] = value_of(macro, columns[key], cases.profile.types.get(key), cases.period)
@@ -94,6 +94,9 @@ def describe(cases: Cases, dialect: Dialect, *, is_raw: bool = False) -> SourceS
         conditions = [expression(cases.where)]
     else:
         conditions = [among(name, values) for name, values in (cases.where or {}).items()]
+    if (dates := cases.dates_read) and not is_raw:
+        macro, type_ = macros(dialect, "statements/source").within, cases.profile.types.get("dates")
+        conditions += value_of(macro, columns.pop("dates"), type_, dates)
     keys = joined.on.items() if joined else []
     return SourceSql(
         table,
@@ -112,7 +115,7 @@ def describe(cases: Cases, dialect: Dialect, *, is_raw: bool = False) -> SourceS
 def named_columns(cases: Cases) -> tuple[list[str], list[str]]:
     """The columns that are asked by name of the source, and of the table of labels."""
     filtered = [] if cases.where is None or isinstance(cases.where, Sql) else list(cases.where)
-    named = [*cases.selected.items(), *(("", name) for name in filtered)]
+    named = [*cases.described.items(), *(("", name) for name in filtered)]
     places = [place_of(cases, name, role) for role, name in named if isinstance(name, str)]
     on = cases.label_table.on if cases.label_table else {}
     ours = [name for table, name in places if not table]
@@ -177,7 +180,7 @@ def _given_relation(cases: Cases, side: int, dialect: Dialect, alias: str) -> Re
 
 def is_repeatable(cases: Cases, dialect: Dialect) -> bool:
     """Are the cases the same at each read, provided that their one source is stored rows?"""
-    given = [*cases.selected.values(), cases.where]
+    given = [*cases.described.values(), cases.where]
     is_lazy = isinstance(cases.source, Frame) and cases.source.is_lazy
     is_stored = not is_lazy and (isinstance(cases.source, Path) or table_name(cases.source))
     return bool(is_stored and not cases.label_table and not cases.is_csv) and all(

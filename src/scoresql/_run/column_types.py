@@ -23,13 +23,14 @@ def checked(cases: Cases, session: Session) -> dict[str, str]:
     kinds = types(cases, session)
     if "array" in [kinds[key] for key in cases.group_keys]:
         raise ScoreSqlError("A `by` column is an array. Cast it to text with Sql(...).")
-    if (key := cases.period_key) and kinds[key] not in TIME_TYPES:
-        cast = 'Convert it, as in Sql("CAST(day AS DATE)")'
-        fix = "Name its format with `date_format`" if cases.is_csv else cast
-        raise ScoreSqlError(
-            f"A period needs dates or timestamps, but {cases.column_text(key)} is of type "
-            f"{kinds[key]}. {fix}, or name another column."
-        )
+    for key in cases.date_keys:
+        if kinds[key] not in TIME_TYPES:
+            cast = 'Convert it, as in Sql("CAST(day AS DATE)")'
+            fix = "Name its format with `date_format`" if cases.is_csv else cast
+            raise ScoreSqlError(
+                f"A period needs dates or timestamps, but {cases.column_text(key)} is of type "
+                f"{kinds[key]}. {fix}, or name another column."
+            )
     for key, name in zip(cases.feature_keys, cases.features, strict=True):
         if kinds[key] in TIME_TYPES and name not in cases.categorical:
             raise ScoreSqlError(
@@ -69,7 +70,7 @@ def unlike_features(cases: Cases, baseline: Cases) -> dict[str, ScoreSqlError]:
 
 def types(cases: Cases, session: Session) -> dict[str, str]:
     found = session.fetch(statements.types(cases, session.dialect)).types
-    return dict(zip(cases.selected, found, strict=True))
+    return dict(zip(cases.described, found, strict=True))
 
 
 def _check_keys(cases: Cases, session: Session) -> None:

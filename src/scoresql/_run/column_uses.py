@@ -27,7 +27,7 @@ class Uses:
             places = [(place_of(cases, c, role), role) for role, c in pairs if isinstance(c, str)]
             return {name.lower(): role for (table, name), role in places if bool(table) == side}
 
-        given = [*cases.selected.values(), cases.where]
+        given = [*cases.described.values(), cases.where]
         fragments = [fragment for fragment in given if isinstance(fragment, Sql)]
         sql = " ".join(map(_with_values, fragments))
 
@@ -45,8 +45,8 @@ class Uses:
             n: r for n, r in ours(cases.columns.items()).items() if r not in LABEL_ROLES
         }
 
-        def selected(keys: Iterable[str | None]) -> set[str]:
-            return {*ours((key, cases.selected[key]) for key in keys if key)}
+        def selected(keys: Iterable[str]) -> set[str]:
+            return {*ours((key, cases.described[key]) for key in keys)}
 
         self.keys = selected([*cases.group_keys, *cases.categorical_keys])
         self.keys |= {name.lower() for name in (on.values() if side else on)}
@@ -55,12 +55,12 @@ class Uses:
         self.compared |= {
             *ours(("", n) for n, values in filters.items() if not is_text_filter(values))
         }
-        self.compared |= selected({*cases.feature_keys, cases.period_key} - cases.categorical_keys)
+        self.compared |= selected({*cases.feature_keys, *cases.date_keys} - cases.categorical_keys)
         # To these, 007 is not 7.
         self.codes = found(_EQUATED_TO_TEXT) - ordered - set(self.numbers)
-        self.dated = found(_ORDERED_BY_DATE) | selected([cases.period_key])
-        is_in_zone = cases.period and cases.period.timezone != "UTC"
-        self.in_zone = selected([cases.period_key] if is_in_zone else [])
+        self.dated = found(_ORDERED_BY_DATE) | selected(cases.date_keys)
+        calendar = cases.period or cases.dates
+        self.in_zone = selected(cases.date_keys if calendar and calendar.timezone != "UTC" else [])
         self.has_zones = bool(re.search(r":\d\d(\.\d+)?\s?(Z|[+-]\d\d(:?\d\d)?)'", sql))
 
 

@@ -1,6 +1,6 @@
 """One read of a source for all metrics of a job or a report, through a temporary table."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from uuid import uuid4
@@ -9,7 +9,7 @@ from scoresql._engines.session import Session, StatementError
 from scoresql._metrics import inspection
 from scoresql._model.cases import Cases, Column, Group, Profile
 from scoresql._model.errors import ScoreSqlError
-from scoresql._model.period import Period
+from scoresql._model.period import Period, date_range
 from scoresql._render.files import csv_label
 from scoresql._render.sources import describe
 from scoresql._render.statements import render
@@ -26,17 +26,17 @@ Pointer = Callable[[Cases], Cases]
 def copied(wanted: Sequence[Cases], session: Session) -> Iterator[Pointer]:
     """Gives what points each of these cases at a copy, if one could be made.
 
-    They have one source. Those with one `where` share a copy, if they have one period or none.
+    They have one source. Those with the same rows share a copy, if they have one period or none.
     """
-    first_periods: dict[str, Period] = {}
+    first_periods: dict[Hashable, Period] = {}
 
-    def kind(cases: Cases) -> tuple[str, Period | None]:
-        where = " AND ".join(describe(cases, session.dialect, is_raw=True).conditions)
+    def kind(cases: Cases) -> Hashable:
+        rows = (*describe(cases, session.dialect, is_raw=True).conditions, cases.dates_read)
         period = cases.period and replace(cases.period, rolling=1)
-        is_first = not period or first_periods.setdefault(where, period) == period
-        return where, None if is_first else period
+        is_first = not period or first_periods.setdefault(rows, period) == period
+        return rows, None if is_first else period
 
-    alike: dict[tuple[str, Period | None], list[Cases]] = {}
+    alike: dict[Hashable, list[Cases]] = {}
     for cases in wanted:
         alike.setdefault(kind(cases), []).append(cases)
     with ExitStack() as stack:
@@ -74,6 +74,7 @@ def _union(wanted: Sequence[Cases]) -> Cases:
     return replace(
         wanted[0],
         columns=columns,
+        dates=wanted[0].dates_read,
         by={f"group_{i}": group for i, group in enumerate([*groups, *periods[:1]], 1)},
         features={name: column for (column, _), name in names.items()},
         categorical=frozenset(name for (_, is_listed), name in names.items() if is_listed),
@@ -94,7 +95,7 @@ def _made(cases: Cases, name: str, session: Session) -> bool:
     with explained(request, session):
         request = profiling.with_facts(request, session)
         profile = request.cases.profile
-        is_whole = profile.is_table and cases.where is None
+        is_whole = profile.is_table and not cases.is_filtered
         # Parallel workers reread such a table sooner than one process reads its copy.
         if is_whole and (profile.is_large_table or request.files or request.frames):
             return False
@@ -128,11 +129,15 @@ def _on_copy(cases: Cases, whole: Cases, name: str) -> Cases:
     def column(role: str, given: Column) -> str:
         return next(r for r, c in whole.columns.items() if r.startswith(role) and c == given)
 
+    by = {key: group(given) for key, given in cases.by.items()}
+    # The copy holds just the dates that are read. A rolling window must still know its first.
+    rolling = [one for one in by.values() if isinstance(one, Period) and one.rolling > 1]
     return replace(
         cases,
         source=name,
         columns={role: column(role, given) for role, given in cases.columns.items()},
-        by={key: group(given) for key, given in cases.by.items()},
+        by=by,
+        dates=date_range(rolling[0]) if rolling else None,
         features={key: features[given] for key, given in _features(cases).items()},
         where=None,
         label_table=None,

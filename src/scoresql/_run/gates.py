@@ -110,7 +110,7 @@ class Gate:
         def identity(row: Row) -> str:
             return repr([row[key] for key in others])
 
-        start = period.before(span, latest)
+        start = period.shifted(span, latest, -1)
         earlier = {identity(row): row for row in rows if row[name] == start}
         # A group that has vanished has no value now.
         now = {key: row | {name: latest, self.column: None} for key, row in earlier.items()}

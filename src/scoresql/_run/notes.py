@@ -17,7 +17,7 @@ def of(table: Table, session: Session) -> tuple[str, ...]:
     if cases.kind == "classes" and "predicted" in cases.columns and not _has_hits(table):
         found.append(_no_shared_class(cases, session))
     own = cases.original or cases
-    if own.label_table and own.where is None and "label" in cases.columns:
+    if own.label_table and not own.is_filtered and "label" in cases.columns:
         found.append(
             session.remembered(id(own.label_table), lambda: _unscored_labels(own, session))
         )
