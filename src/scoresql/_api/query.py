@@ -74,7 +74,8 @@ class Query:
         transaction is the caller's, who commits it.
 
         `replace` names `by` columns, such as "period". Then only those of the key's rows are
-        replaced whose values in these columns occur in the result.
+        replaced whose values in these columns occur in the result. A group that `where`,
+        `since` or `until` may have left out is never deleted.
         """
         target = Target.checked(self._request, table, key, replace)
         [outcome] = jobs.run([jobs.Task(self._request, target, ())], db, timeout)

@@ -12,6 +12,7 @@ from scoresql._model.target import Target
 from scoresql._render import script, sources
 from scoresql._render.dialect import Dialect
 from scoresql._render.plans import candidates
+from scoresql._render.replacing import asked_groups, matched_groups
 from scoresql._render.statements import render, select
 from scoresql._render.templates import fill_all, save_macros
 from scoresql._render.tokens import protected, verbatim
@@ -34,7 +35,9 @@ class Save:
         groups = [verbatim(dialect.identifier(name)) for name in request.groups]
         self.columns = [*groups, *request.columns]
         self.key = {verbatim(dialect.identifier(k)): value for k, value in target.key.items()}
-        self.replace = [verbatim(dialect.identifier(name)) for name in target.replace]
+        self.matched = matched_groups(request, target, dialect)
+        self.asked = [verbatim(dialect.identifier(n)) for n in asked_groups(request, target)]
+        self.replace = [verbatim(dialect.identifier(name)) for name in self.matched]
         self.names = [*request.names, *target.key]
         self.schema = ".".join(target.table.split(".")[:-1])
         refuse_own_source(request, target, dialect)

@@ -88,6 +88,17 @@ def is_repeatable(fragment: Sql, dialect: Dialect) -> bool:
     return called <= _REPEATABLE and not {"SELECT", "FROM", "VALUES"} & set(words)
 
 
+def columns_in(fragment: Sql, dialect: Dialect) -> set[str] | None:
+    """The columns that an expression reads, in lower case. None if it cannot be parsed."""
+    import sqlglot
+
+    try:
+        tree = sqlglot.parse_one(finished(inlined(fragment, dialect)), read=dialect.grammar)
+    except (sqlglot.errors.SqlglotError, RecursionError):
+        return None
+    return {column.name.lower() for column in tree.find_all(sqlglot.exp.Column)}
+
+
 def picks_rows(text: str, dialect: Dialect) -> str | None:
     """A word by which a query may give other rows each time, if it has one."""
     words = [

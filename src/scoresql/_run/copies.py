@@ -47,12 +47,12 @@ def copied(wanted: Sequence[Cases], session: Session) -> Iterator[Pointer]:
 @contextmanager
 def _copy(wanted: Sequence[Cases], session: Session) -> Iterator[Pointer]:
     name = f"scoresql_copy_{uuid4().hex[:12]}"
-    whole = with_files(_union(wanted), session) if len(wanted) > 1 else None
-    if not (whole and _made(whole, name, session)):
+    whole = _made(with_files(_union(wanted), session), name, session) if len(wanted) > 1 else None
+    if not whole:
         yield lambda cases: cases
         return
     try:
-        yield lambda cases: _on_copy(cases.knowing(files=whole.profile.files), whole, name)
+        yield lambda cases: _on_copy(cases, whole, name)
     finally:
         # If that fails, the table goes with the transaction or the connection.
         with suppress(ScoreSqlError), session.transaction():
@@ -87,18 +87,19 @@ def _features(cases: Cases) -> dict[str, tuple[Column, bool]]:
     return {name: (column, name in cases.categorical) for name, column in cases.features.items()}
 
 
-def _made(cases: Cases, name: str, session: Session) -> bool:
+def _made(cases: Cases, name: str, session: Session) -> Cases | None:
+    """The cases with what was learnt of them, if their copy was made."""
     dialect, request = session.dialect, inspection.source_rows(cases)
     # A file's classes are spelled by all columns together, and ordered as numbers.
     if not session.has_temporary_tables or (cases.is_csv and cases.kind == "classes"):
-        return False
+        return None
     with explained(request, session):
         request = profiling.with_facts(request, session)
         profile = request.cases.profile
         is_whole = profile.is_table and not cases.is_filtered
         # Parallel workers reread such a table sooner than one process reads its copy.
         if is_whole and (profile.is_large_table or request.files or request.frames):
-            return False
+            return None
         sql, query = save_macros(dialect), protected(render(request, dialect), dialect)
         repeats = fill(macros(dialect, "statements/probe").repeats, name)
         try:
@@ -107,16 +108,20 @@ def _made(cases: Cases, name: str, session: Session) -> bool:
                 # The metrics themselves will say that the labels repeat a key.
                 if cases.label_table and session.fetch(repeats).rows:
                     session.fetch(fill(sql.unstage, name))
-                    return False
+                    return None
         except StatementError:
             # The right may be lacking, or the transaction read-only.
             if session.survives_errors:
-                return False
+                return None
             raise
-    return True
+    return request.cases
 
 
 def _on_copy(cases: Cases, whole: Cases, name: str) -> Cases:
+    types = (
+        {str(cases.period_key): whole.profile.types[whole.period_key]} if whole.period_key else {}
+    )
+    cases = cases.knowing(files=whole.profile.files, types=types)
     spelled = csv_label if cases.is_csv else lambda label: label
     groups = {group: key for key, group in whole.by.items()}
     features = dict(zip(_features(whole).values(), whole.feature_keys, strict=True))

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from scoresql._engines.connect import Database
 from scoresql._model.errors import NoLabelsError, warn_caller
-from scoresql._model.fragments import Sql
 from scoresql._model.request import Request, Table
 from scoresql._model.target import Saved, Target
 from scoresql._render.dialect import Dialect
+from scoresql._render.replacing import may_cut_period
 from scoresql._render.saves import job_script, refuse_own_source
 from scoresql._run import runner, saving
 from scoresql._run.copies import copied
@@ -84,26 +84,21 @@ def run(
             saved_rows = done[task].saved
             warn(done[task].table, is_whole=not (saved_rows and saved_rows.written))
             done[task].failures.extend(f for g in task.gates for f in g.failures(done[task].table))
-        for message in filter(None, [_waits(task) * (task not in done), _cut_periods(task)]):
-            warn_caller(message)
+            _warn_of_cut_periods(done[task], session.dialect)
+        else:
+            warn_caller(f"No row has a label yet, so {task.request.title} is left for a later run.")
     return [done[task] for task in tasks if task in done]
 
 
-def _waits(task: Task) -> str:
-    return f"No row has a label yet, so {task.request.title} is left for a later run."
-
-
-def _cut_periods(task: Task) -> str | None:
-    period, where = task.request.cases.period, task.request.cases.where
-    if not (task.target and task.target.replace and where and period):
-        return None
-    names = where.text if isinstance(where, Sql) else " ".join(where)
-    is_cut = isinstance(period.column, Sql) or period.column.lower() in names.lower()
-    return (
-        f"`where` narrows the dates of {task.request.title}. If it keeps only a part of a period "
-        "or of a rolling window, that part has replaced the whole. Keep whole periods, and save "
-        "rolling windows from all of them."
-    ) * (is_cut and (period.rolling > 1 or period.every != "day"))
+def _warn_of_cut_periods(outcome: Outcome, dialect: Dialect) -> None:
+    target, request = outcome.task.target, outcome.table.request
+    replaces = target and outcome.saved and (target.replace or outcome.saved.replaced)
+    if replaces and may_cut_period(request, dialect):
+        warn_caller(
+            f"`where` filters on the dates of {request.title}. If it keeps only a part of a period "
+            "or of a rolling window, that part has replaced the whole. Choose the dates with "
+            "`since` and `until`, which keep whole periods in the period's own time zone."
+        )
 
 
 def script(tasks: Sequence[Task], dialect: Dialect, wish: str = "auto") -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from dataclasses import replace
 from uuid import uuid4
 
 from scoresql._engines.session import Rows, Session, StatementError
@@ -51,6 +51,8 @@ def save(
             saver.prepare_table(one)
         if locks and session.creating_commits:
             session.fetch(*locks)
+        for one in filled:
+            results[one] = replace(results[one], notes=(*results[one].notes, *saver.notes(one)))
         saved = {one: saver.replace(one) if one in filled else Saved(0, 0) for one in results}
     return [(results[one], saved[one]) if one in results else None for one in saves]
 
@@ -61,6 +63,7 @@ class _Saver:
         self._session, self._wish, self._cleanup = session, wish, cleanup
         self.stages = session.can_stage()
         self._kept: set[Save] = set()
+        self._may_round: set[Save] = set()
 
     def compute(self, save: Save, whole: bool) -> Table:
         """Check the input, and put the result into a table of its own where that may be done.
@@ -116,9 +119,37 @@ class _Saver:
                 if not (table := self._described(save)):
                     message = f"{save.table} cannot be read or created. {error}"
                     raise ScoreSqlError(message) from None
-        fresh = save.stage if self.stages else value_of(self.sql.unstaged, save)
-        table_fit.check_columns(save, table, fresh, session)
+        table_fit.check_columns(save, table, self._fresh(save), session)
         table_fit.check_types(save.request, save.target, table, session)
+        if table_fit.may_round(save, table, session):
+            self._may_round.add(save)
+            if not session.rolls_back and self.sql.try_groups:
+                self._try_groups(save)
+
+    def _try_groups(self, save: Save) -> None:
+        make, *trial = fill_all(self.sql.try_groups, save)
+        self._session.fetch(make)
+        try:
+            if self._session.fetch(*trial).rows[0][0]:
+                raise _unmatched(save)
+        finally:
+            self._session.fetch(fill(self.sql.unstage, save.second_stage))
+
+    def _fresh(self, save: Save) -> str:
+        """The new rows, after FROM."""
+        return save.stage if self.stages else str(value_of(self.sql.unstaged, save))
+
+    def notes(self, save: Save) -> list[str]:
+        """Of saved rows that stay only because `where` may have left their groups out."""
+        if not self.stages or save.asked == save.replace:
+            return []
+        if not (kept := self._matching(save, save.asked) - self._matching(save, save.replace)):
+            return []
+        return [
+            f"{kept:,} saved {'row' if kept == 1 else 'rows'} of {save.target.table} stayed, "
+            "because `where` may have left their groups out of this result. If that is what you "
+            "want, name every `by` column in `replace`. Otherwise save without `where`."
+        ]
 
     def _described(self, save: Save) -> Rows | None:
         try:
@@ -127,27 +158,27 @@ class _Saver:
             return None
 
     def replace(self, save: Save) -> Saved:
-        session, written, replaced = self._session, 0, 0
+        session, replaces = self._session, bool(save.key or save.replace)
         if self.stages:
-            written = self._count(self.sql.count_staged, save)
-            if save.key or save.replace:
-                replaced = self._count(self.sql.count_replaced, save)
+            written = int(session.fetch(fill(self.sql.count_staged, save)).rows[0][0])
+            replaced = self._matching(save, save.replace) if replaces else 0
             with self._keeping_stage_on_error(save):
                 session.fetch(*fill_all(self.sql.replace, save, save.stage))
-        else:
-            reads = save.request.all_cases
-            for statement in fill_all(self.sql.delete, save, value_of(self.sql.unstaged, save)):
-                replaced = session.fetch(statement, reads=reads).written or 0
-            insert = fill(self.sql.insert, save, save.keyed_query)
-            if not (written := session.fetch(insert, reads=reads).written or 0):
-                count_excluded(save.request, session)
-                raise _nothing_to_save(save.request)
-        # A key that its column's type has changed would not be found and replaced on a retry.
-        if save.key and not self._count(self.sql.count_key, save):
-            raise ScoreSqlError(
-                f"No row of {save.table} has the key {fill(self.sql.of_key, save)} after the save. "
-                "Give each key value the type of its column."
-            )
+                # Otherwise rows were dropped or doubled, or a retry would not find them.
+                if replaces and self._matching(save, save.replace) != written:
+                    raise _unmatched(save)
+            return Saved(written, replaced)
+        reads, replaced = save.request.all_cases, 0
+        for statement in fill_all(self.sql.delete, save, self._fresh(save)):
+            replaced = session.fetch(statement, reads=reads).written or 0
+        insert = fill(self.sql.insert, save, save.keyed_query)
+        if not (written := session.fetch(insert, reads=reads).written or 0):
+            count_excluded(save.request, session)
+            raise _nothing_to_save(save.request)
+        # Matching the groups computes the result once more, so that is done only if need be.
+        groups = save.replace if save in self._may_round else []
+        if (save.key or groups) and self._matching(save, groups) < written:
+            raise _unmatched(save)
         return Saved(written, replaced)
 
     @contextmanager
@@ -164,8 +195,19 @@ class _Saver:
                 "save again, and then drop that table."
             ) from None
 
-    def _count(self, macro: Any, save: Save) -> int:
-        return int(self._session.fetch(fill(macro, save)).rows[0][0])
+    def _matching(self, save: Save, groups: list[str]) -> int:
+        """The saved rows that have the key, and in these columns the values of a new row."""
+        statement = fill(self.sql.count_matching, save, self._fresh(save), groups)
+        return int(self._session.fetch(statement, reads=save.request.all_cases).rows[0][0])
+
+
+def _unmatched(save: Save) -> ScoreSqlError:
+    names = ", ".join([*save.matched, *save.target.key])
+    return ScoreSqlError(
+        f"The rows of {save.target.table} would not match the new rows in {names}, so a retry "
+        "could not replace them. One of these columns may round its value: give each value the "
+        "type of its column, or widen the column. If another save ran meanwhile, save again."
+    )
 
 
 def _nothing_to_save(request: Request) -> ScoreSqlError:

@@ -37,7 +37,7 @@ def check_columns(save: Save, table: Rows, fresh: str, session: Session) -> None
             f"{', '.join(extra) or 'none'}. Missing from it: {', '.join(lacking)}. "
             "Save into another table, or make the metric, `by` and `key` match."
         )
-    if extra and target.replace and session.rewrites_kept_rows:
+    if extra and save.replace and session.rewrites_kept_rows:
         raise ScoreSqlError(
             f"On {session.dialect.title}, `replace` writes the rows that stay anew, which would "
             f"lose their {', '.join(extra)}. Save into a table without further columns."
@@ -73,6 +73,16 @@ def _keys_as_groups(save: Save, table: Rows) -> list[str]:
         return []
     groups = [name for name in save.request.groups if name not in save.target.replace]
     return [name for name in groups if name.lower() in names[start:]]
+
+
+def may_round(save: Save, table: Rows, session: Session) -> bool:
+    """Is a group by which rows are replaced in a column that can round it?"""
+    groups = [name for name in save.matched if name != save.request.period_name]
+    return any(
+        type_ in ("decimal", "float32", "timestamp", "timestamptz")
+        for column, type_ in zip(table.names, table.types, strict=True)
+        if any(session.dialect.has_name([column], name) for name in groups)
+    )
 
 
 def check_types(request: Request, target: Target, table: Rows, session: Session) -> None:

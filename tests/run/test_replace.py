@@ -1,0 +1,168 @@
+"""Which saved rows a save replaces, and that a retry neither loses nor doubles any."""
+
+import datetime as dt
+import warnings
+
+import pytest
+
+from scoresql import Period, Saved, Scores, ScoreSqlError, ScoreSqlWarning, Sql
+from scoresql._engines import dialect_named
+from scoresql._model.target import Target
+from scoresql._run import jobs
+from tests.support.databases import new_name
+
+DAYS = [dt.date(2026, 3, day) for day in (1, 2)]
+
+
+@pytest.fixture(params=["pg", "duck", "oracle", "spark", "trino", "clickhouse"])
+def db(request):
+    return request.getfixturevalue(request.param)
+
+
+def source(db, models=("a", "b", None), rows=1):
+    pairs = [(model, day) for model in models for day in DAYS] * rows
+    model, day = map(list, zip(*pairs, strict=True))
+    team = [name or "none" for name in model]
+    return db.table(model=model, team=team, d=day, p=[0.5] * len(pairs))
+
+
+def volume(table, where=None, **period):
+    return Scores(table, score="p", by=["model", Period("d", **period)], where=where).volume()
+
+
+def sizes(db, table):
+    rows = db.execute(f"SELECT model, n FROM {table} ORDER BY model NULLS LAST, period")
+    return " ".join(f"{model}{n}" for model, n in rows)
+
+
+def script(query, table, dialect, **options):
+    target = Target.checked(query._request, table, options.get("key"), options.get("replace"))
+    return jobs.script([jobs.Task(query._request, target, ())], dialect_named(dialect))
+
+
+@pytest.mark.parametrize("how", [{"replace": "period"}, {"key": {"run": 1}}])
+@pytest.mark.parametrize("where", [{"model": "a"}, Sql("team = 'a'")])
+def test_a_group_that_where_left_out_stays(db, how, where):
+    table = new_name()
+    volume(source(db)).save(db.engine, table, **how)
+    assert volume(source(db, rows=2), where).save(db.engine, table, **how) == Saved(2, 2)
+    assert sizes(db, table) == "a2 a2 b1 b1 None1 None1"
+
+
+def test_the_rows_that_stay_are_counted_unless_replace_names_every_group(duck):
+    table, query = new_name(), volume(source(duck), {"model": "a"})
+    volume(source(duck)).save(duck.engine, table)
+    with pytest.warns(ScoreSqlWarning, match="4 saved rows of .* stayed"):
+        query.save(duck.engine, table, replace="period")
+    with warnings.catch_warnings(action="error"):
+        query.save(duck.engine, table, replace=["period", "model"])
+
+
+@pytest.mark.parametrize(
+    "rows", [{"since": DAYS[1]}, {"where": Sql("d >= :since", since=DAYS[1])}], ids=["since", "sql"]
+)
+def test_a_group_that_is_gone_from_a_replaced_period_goes(duck, rows):
+    table = new_name()
+    volume(source(duck)).save(duck.engine, table)
+    with warnings.catch_warnings(action="error"):
+        volume(source(duck, "a", 2), **rows).save(duck.engine, table, replace="period")
+    assert sizes(duck, table) == "a1 a2 b1 None1"
+
+
+def test_a_key_keeps_the_periods_before_since(duck):
+    table, key = new_name(), {"run": 1}
+    volume(source(duck, "a")).save(duck.engine, table, key=key)
+    volume(source(duck, "a", 2), since=DAYS[1]).save(duck.engine, table, key=key)
+    assert sizes(duck, table) == "a1 a2"
+
+
+def test_a_printed_script_keeps_them_too(duck):
+    table = new_name()
+    volume(source(duck)).save(duck.engine, table)
+    text = script(volume(source(duck, rows=2), {"team": "b"}), table, "duckdb", replace="period")
+    with duck.engine.connect() as connection:
+        connection.connection.driver_connection.execute(text.replace(".bail on", ""))
+    assert sizes(duck, table) == "a1 a1 b2 b2 None1 None1"
+
+
+@pytest.mark.parametrize("others", [0, 1], ids=["alone", "on a copy"])
+def test_a_where_on_timestamps_may_cut_a_day(pg, others):
+    noon = dt.datetime(2026, 3, 1, 12, tzinfo=dt.UTC)
+    table = pg.table({"t": "timestamptz"}, t=[noon], d=[noon.date()], p=[0.5])
+
+    def save(column):
+        where = Sql(f"{column} >= :day", day=DAYS[0])
+        request = Scores(table, score="p", by=Period(column), where=where).volume()._request
+        task = jobs.Task(request, Target.checked(request, new_name(), None, "period"), ())
+        jobs.run([task, *[jobs.Task(request, None, ())] * others], pg.engine, None)
+
+    with pytest.warns(ScoreSqlWarning, match="part of a period.*`since`"):
+        save("t")
+    with warnings.catch_warnings(action="error"):
+        save("d")
+
+
+@pytest.mark.parametrize("kind", ["decimal", "float32"])
+def test_a_column_that_would_round_a_group_is_refused(db, kind):
+    def save(cut):
+        scores = Scores(db.table(cut=[cut], p=[0.5]), score="p", by="cut")
+        return scores.volume().save(db.engine, table, replace="cut")
+
+    types = {"cut": kind, "mean_score": "float64", "labelled_share": "float64"}
+    table = db.table(types, cut=[], n=[], n_excluded=[], mean_score=[], labelled_share=[])
+    if db.dialect in ("trino", "clickhouse"):
+        # Their tables of literals take no DELETE.
+        empty, table = table, new_name()
+        engine = " ENGINE = MergeTree ORDER BY tuple()" * (db.dialect == "clickhouse")
+        db.execute(f"CREATE TABLE {table}{engine} AS SELECT * FROM {empty}")
+    assert [save(0.5), save(0.5)] == [Saved(1, 0), Saved(1, 1)]
+    with pytest.raises(ScoreSqlError, match=r"may round its value|would change its values"):
+        save(0.123456789)
+    assert len(db.execute(f"SELECT * FROM {table}")) == 1
+
+
+def test_a_script_stops_at_a_column_that_would_round_a_group(pg):
+    table = new_name()
+    pg.execute(
+        f"CREATE TABLE {table} (cut NUMERIC(3, 1), n INT, n_excluded INT, mean_score FLOAT8,"
+        " labelled_share FLOAT8)"
+    )
+    query = Scores(pg.table(cut=[0.15], p=[0.5]), score="p", by="cut").volume()
+    text = script(query, table, "postgresql", replace="cut").replace(r"\set ON_ERROR_STOP on", "")
+    with pytest.raises(Exception, match="may round a value"):
+        pg.execute(text)
+    assert pg.execute(f"SELECT * FROM {table}") == []
+
+
+@pytest.mark.parametrize("may_stage", [True, False])
+def test_a_table_that_a_dba_made_takes_retries(pg, may_stage, monkeypatch):
+    monkeypatch.setattr("scoresql._engines.postgresql.Session.can_stage", lambda _: may_stage)
+    table, rows = new_name(), new_name()
+    pg.execute(
+        f"CREATE TABLE {table} (model VARCHAR(20), code CHAR(4), version BIGINT, tier INT,"
+        " period TIMESTAMP, n INT, n_excluded INT, mean_score FLOAT8, labelled_share FLOAT8);"
+        f"CREATE TABLE {rows} AS SELECT NULLIF('a', m) AS model, 'ab'::TEXT AS code, 1 AS version,"
+        " 2::BIGINT AS tier, DATE '2026-03-01' AS d, 0.5 AS p FROM UNNEST(ARRAY['a', 'b']) m"
+    )
+    groups = ["model", "code", "version", "tier"]
+    query = Scores(rows, score="p", by=[*groups, Period("d")]).volume()
+    saves = [query.save(pg.engine, table, replace=[*groups, "period"]) for _ in range(2)]
+    assert saves == [Saved(2, 0), Saved(2, 2)]
+
+
+@pytest.mark.parametrize(
+    "setting", ["compatibility = '25.8'", "compatibility = '26.2'", "lightweight_deletes_sync = 0"]
+)
+def test_a_retry_on_clickhouse_neither_loses_nor_doubles_rows(clickhouse, setting):
+    db, table = clickhouse, new_name()
+    query = volume(source(db))
+    query.save(db.engine, table)
+    # As a replicated table does, it drops a block that it has seen.
+    db.execute(f"ALTER TABLE {table} MODIFY SETTING non_replicated_deduplication_window = 100")
+    db.execute(f"SET {setting}")
+    try:
+        saves = [query.save(db.engine, table, replace="period") for _ in range(4)]
+    finally:
+        db.execute(f"SET {setting.split()[0]} = DEFAULT")
+    assert saves == [Saved(6, 6)] * 4
+    assert sizes(db, table) == "a1 a1 b1 b1 None1 None1"
