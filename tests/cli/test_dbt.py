@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 
+import jinja2
 import pytest
 
 from scoresql._metrics.glossary import meaning
@@ -55,6 +56,15 @@ def test_a_bare_name_is_a_model_and_a_gate_goes_to_each_metric_with_its_column(c
     assert gates == ["scoresql_auc_gate_1.sql", "scoresql_summary_gate_1.sql"]
     assert "scoresql_auc_gate_1.sql is left from an earlier" in cli(*line, "--out", "a").stderr
     assert "no column 'area'" in cli(*line, "--out", "b", "--require", "area > 1", status=2).stderr
+
+
+def test_a_sources_name_stays_text_in_the_yaml(cli, tmp_path):
+    line = "--score p --metric volume --dialect postgresql --as dbt --out ."
+    cli("export", "{% raw %}.{{ 1+1 }}", *line.split())
+    [path] = tmp_path.glob("models/source_*.yml")
+    [source] = json.loads(path.read_text())["sources"]
+    names = [jinja2.Template(one["name"]).render() for one in (source, *source["tables"])]
+    assert names == ["{% raw %}", "{{ 1+1 }}"]
 
 
 @pytest.mark.slow

@@ -34,11 +34,6 @@ def source_rows(cases: Cases) -> Request:
     return Request(_ROWS, "source_rows", replace(cases, by=by), {})
 
 
-def last_labelled(cases: Cases) -> Request:
-    by = {"period": replace(cases.period, rolling=1)} if cases.period else {}
-    return Request(_LABELS, "last_labelled", replace(cases, by=by, features={}), {})
-
-
 def merged_spellings(cases: Cases) -> Request:
     return Request(_LABELS, "merged_spellings", cases.pooled(), classes("spellings"))
 

@@ -1,6 +1,5 @@
 """One metric of some cases, and the rows that answer it."""
 
-import datetime as dt
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -116,6 +115,13 @@ class Request:
         return bool(cases.labels) and not cases.keeps_unlabelled and not cases.is_estimated
 
     @property
+    def diagnostics(self) -> tuple[str, ...]:
+        """Further columns that the runner asks for: the rows left out of the whole source, and
+        whether a group's own period has any label."""
+        knows_labels = self.period_name and self.cases.labels and not self.cases.is_estimated
+        return ("all_excluded", "has_labels") if knows_labels else ("all_excluded",)
+
+    @property
     def checks_probabilities(self) -> bool:
         return self.needs_probabilities or (self.cases.is_estimated and not self.cases.reference)
 
@@ -154,8 +160,8 @@ class Table:
     n_excluded: int
     # Warnings that needed a further look at the input.
     notes: tuple[str, ...] = ()
-    # The last period that has a label, if later ones wait for theirs.
-    last_labelled: dt.date | None = None
+    # For each row, whether its group has any label in that very period. Empty without a Period.
+    has_labels: Sequence[bool] = ()
 
     def to_dicts(self) -> list[dict[str, Any]]:
         return [dict(zip(self.request.names, row, strict=True)) for row in self.rows]

@@ -8,7 +8,7 @@ class Groups:
     keys: list[str] = field(default_factory=list)
     # The names that the result gives the keys.
     aliases: list[str] = field(default_factory=list)
-    # Columns with one value in all rows. They travel with the keys, and split no window.
+    # Columns with one value in each group. They travel with the keys, and split no window.
     constants: list[str] = field(default_factory=list)
     # What to group by where there is nothing else, so that no rows give no row.
     otherwise: str = ""
@@ -25,6 +25,9 @@ class Groups:
     def without(self, *keys: str) -> "Groups":
         kept = [pair for pair in zip(self.keys, self.aliases, strict=True) if pair[0] not in keys]
         return replace(self, keys=[key for key, _ in kept], aliases=[alias for _, alias in kept])
+
+    def with_constants(self, constants: list[str]) -> "Groups":
+        return replace(self, constants=constants)
 
     def shared_with(self, other: "Groups") -> list[str]:
         """Our key for each of the other's own groups."""

@@ -71,15 +71,18 @@ class Reading:
     negated: tuple[str, ...] = ()
     needs_probabilities: bool = False
     needs_squares: bool = False
-    # Does the result carry all_excluded, the rows left out of the whole source?
-    reports_excluded: bool = False
+    # Those of Request.diagnostics that the result carries after its groups.
+    diagnostics: tuple[str, ...] = ()
 
     @property
     def result_by(self) -> Groups:
         """The groups in the steps that follow the verdict."""
-        return replace(
-            self.by, constants=["all_excluded"] * self.reports_excluded, otherwise="fault"
-        )
+        return replace(self.by, constants=list(self.diagnostics), otherwise="fault")
+
+    @property
+    def own_keys(self) -> list[str]:
+        """The user's groups, without those that a metric adds."""
+        return self.by.keys[: len(self.by.aliases)]
 
     @property
     def required_labels(self) -> list[str]:

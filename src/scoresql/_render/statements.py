@@ -15,9 +15,11 @@ from scoresql._render.reading import Reading, reading
 from scoresql._render.templates import dialect_macros, fill, fill_all, macros, value_of
 
 
-def select(request: Request, dialect: Dialect, wish: str = "auto") -> str:
+def select(
+    request: Request, dialect: Dialect, wish: str = "auto", diagnostics: tuple[str, ...] = ()
+) -> str:
     """The statement that a user gets, on the best plan for what is known."""
-    return render(request, dialect, candidates(request, dialect, wish)[0])
+    return render(request, dialect, candidates(request, dialect, wish)[0], diagnostics=diagnostics)
 
 
 def render(
@@ -25,14 +27,14 @@ def render(
     dialect: Dialect,
     plan: Plan = PORTABLE,
     *,
-    reports_excluded: bool = False,
+    diagnostics: tuple[str, ...] = (),
     most_rows: int | None = None,
     key: Mapping[str, Any] | None = None,
     is_empty: bool = False,
 ) -> str:
-    """With `reports_excluded`, the column all_excluded follows the groups. With `key`, its
-    columns follow the result's. With `is_empty` too, the statement gives those but no rows."""
-    cases, baseline = _readings(request, dialect, plan, reports_excluded)
+    """The columns `diagnostics` follow the groups. With `key`, its columns
+    follow the result's. With `is_empty` too, the statement gives those but no rows."""
+    cases, baseline = _readings(request, dialect, plan, diagnostics)
     options = {**request.options, **({"baseline": baseline} if baseline else {})}
     read = [one.source for one in (cases, baseline, cases.reference) if one]
     plan_macros = macros(dialect, "plans/portable")
@@ -80,7 +82,7 @@ def _refuse_changing_rows(request: Request, dialect: Dialect) -> None:
 
 
 def _readings(
-    request: Request, dialect: Dialect, plan: Plan, reports_excluded: bool
+    request: Request, dialect: Dialect, plan: Plan, diagnostics: tuple[str, ...]
 ) -> tuple[Reading, Reading | None]:
     """Of the request's cases and of its baseline."""
 
@@ -88,17 +90,18 @@ def _readings(
         lower_is_positive = () if cases.higher_is_positive else ("score",)
         return replace(
             reading(cases, dialect, beside),
-            reports_excluded=reports_excluded,
+            diagnostics=tuple(name for name in diagnostics if name == "all_excluded"),
             negated=lower_is_positive if request.negated is None else request.negated,
             needs_squares=request.needs_squares and cases.is_weighted,
         )
 
     own = request.cases
     cases = replace(read(own, request.baseline), needs_probabilities=request.checks_probabilities)
+    cases = replace(cases, diagnostics=diagnostics)
     cases = cases.tallied() if plan is TALLIES else cases
     cases = cases.estimated() if own.is_estimated else cases
     if own.reference:
-        reference = replace(read(own.reference), reports_excluded=False)
+        reference = replace(read(own.reference), diagnostics=())
         cases = replace(cases, reference=reference, reference_bins=own.reference_bins)
     return cases, read(request.baseline, own) if request.baseline else None
 

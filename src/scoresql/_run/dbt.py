@@ -29,7 +29,9 @@ def files(
     for name, (request, gates) in models.items():
         if not re.fullmatch(r"[a-z_][a-z0-9_]*", name):
             raise ScoreSqlError(f"{name!r} cannot name a dbt model. Choose a plainer --prefix.")
-        statement = select(request.with_each(lambda cases: _marked(cases, tables)), dialect, wish)
+        waits = any(gate.waits(request) for gate in gates)
+        marked = request.with_each(lambda cases: _marked(cases, tables))
+        statement = select(marked, dialect, wish, ("has_labels",) if waits else ())
         texts[f"models/{name}.sql"] = _with_relations(statement, tables, dialect)
         tests = {"has_rows": fill(sql.has_no_rows, _MARK)}
         tests |= {
@@ -39,11 +41,11 @@ def files(
             texts[f"tests/{name}_{title}.sql"] = _inert(test).replace(
                 _MARK, f"{{{{ ref('{name}') }}}}"
             )
-        texts[f"models/{name}.yml"] = _yaml("models", _model(name, request))
+        texts[f"models/{name}.yml"] = _yaml("models", _model(name, request, waits))
     # A file a table, so that a later export from it declares it no second time.
     for schema, table in (table.split(".") for table in tables if "." in table):
         stem = re.sub(r"\W", "_", f"{schema}__{table}")
-        declared = {"name": schema, "tables": [{"name": table}]}
+        declared = {"name": _inert(schema), "tables": [{"name": _inert(table)}]}
         texts[f"models/source_{stem}.yml"] = _yaml("sources", declared)
     return {path: f"{text}\n" for path, text in texts.items()}
 
@@ -94,20 +96,26 @@ def _inert(text: str) -> str:
 
 def _gate_test(gate: Gate, request: Request, dialect: Dialect) -> str:
     name, period = request.period_name, request.cases.period
-    keys = [dialect.identifier(k) for k in request.groups if k != name] + request.row_keys
-    macro, column = macros(dialect, "statements/gate").failures, name and dialect.identifier(name)
-    waits = bool(name) and gate.needs_labels(request)
-    counts_labelled = request.needs_labels and "n" in request.columns
+    groups = [dialect.identifier(group) for group in request.groups if group != name]
     return f"-- {gate.text}\n" + fill(
-        macro, _MARK, gate, column, period and period.every, keys, waits, counts_labelled
+        macros(dialect, "statements/gate").failures,
+        _MARK,
+        gate,
+        name and dialect.identifier(name),
+        period and period.every,
+        groups,
+        request.row_keys,
+        gate.waits(request),
     )
 
 
-def _model(name: str, request: Request) -> dict[str, Any]:
+def _model(name: str, request: Request, waits: bool) -> dict[str, Any]:
     meanings = {
         group: "The period's first day." if group == request.period_name else "A group."
         for group in request.groups
     }
+    if waits:
+        meanings["scoresql_has_labels"] = "1 if the group has a label in this period, else 0."
     meanings |= {column: meaning(column) for column in request.columns}
     return {
         "name": name,

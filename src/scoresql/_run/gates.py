@@ -1,7 +1,9 @@
 """Quality gates: conditions that the rows of a result must meet."""
 
+import datetime as dt
 import operator
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,50 +79,97 @@ class Gate:
             return bool(request.cases.labels) and self.column not in _LABEL_FREE
         return request.needs_labels
 
+    def waits(self, request: Request) -> bool:
+        """Does it pass over the periods whose labels have not come yet?"""
+        return "has_labels" in request.diagnostics and self.needs_labels(request)
+
     def failures(self, result: Table) -> list[str]:
         """A line for each row that fails. An undefined value fails."""
         request = result.request
         keys = [*request.groups, *request.row_keys]
-        rows = result.to_dicts() or [dict.fromkeys(request.names)]
-        if (last := result.last_labelled) and self.needs_labels(request):
-            # Later periods still wait for their labels.
-            rows = [row for row in rows if (row[str(request.period_name)] or last) <= last]
         found = []
-        for row, previous in self._judged(rows, request):
+        for row, previous in self._judged(result):
             value, limit = row[self.column], self.offset + (self.factor or 0) * (previous or 0)
             if value is None or not _TESTS[self.test](value, limit):
                 found.append(
                     f"{self.text} fails{' for ' + group_name(row, keys) if keys else ''}: "
                     f"it is {'undefined (NULL)' if value is None else value}"
-                    + f", and was {previous}"
-                    * (previous is not None)
+                    + ("" if previous is None else f", and was {previous}")
                 )
         return found
 
-    def _judged(self, rows: list[Row], request: Request) -> list[tuple[Row, float | None]]:
+    def _judged(self, result: Table) -> list[tuple[Row, float | None]]:
         """Each row to judge, with its value in the previous period if the gate needs that."""
-        name, span = request.period_name, request.cases.period
-        latest = name and max(filter(None, (row[name] for row in rows)), default=None)
-        if self.factor is None or not (name and span):
-            return [(row, None) for row in rows]
-        if not latest:
+        request, rows = result.request, result.to_dicts()
+        name = request.period_name
+        if not rows or (self.factor is not None and not any(row[str(name)] for row in rows)):
             return [(dict.fromkeys(request.names), None)]
-        others = [key for key in (*request.groups, *request.row_keys) if key != name]
+        if not name:
+            return [(row, None) for row in rows]
+        groups = [key for key in request.groups if key != name]
+        # For each group whose later periods wait for their labels, the last period to judge.
+        ends = _last_labelled(result, groups) if self.waits(request) else {}
+        if unlabelled := [row for row in rows if ends.get(_values(row, groups)) == dt.date.min]:
+            self._warn_not_judged(unlabelled, groups, "no period has a label yet")
+        rows = [
+            row
+            for row in rows
+            if not row[name] or row[name] <= ends.get(_values(row, groups), dt.date.max)
+        ]
+        if self.factor is None:
+            return [(row, None) for row in rows]
+        return self._latest([row for row in rows if row[name]], request, ends)
 
-        def identity(row: Row) -> str:
-            return repr([row[key] for key in others])
-
-        start = period.shifted(span, latest, -1)
-        earlier = {identity(row): row for row in rows if row[name] == start}
-        # A group that has vanished has no value now.
-        now = {key: row | {name: latest, self.column: None} for key, row in earlier.items()}
-        now |= {identity(row): row for row in rows if row[name] == latest}
-        pairs = [(row, earlier.get(key, {}).get(self.column)) for key, row in now.items()]
-        lacking = [row for row, was in pairs if was is None and row[self.column] is not None]
+    def _latest(
+        self, rows: list[Row], request: Request, ends: dict[str, dt.date]
+    ) -> list[tuple[Row, float | None]]:
+        name, span = str(request.period_name), request.cases.period
+        assert span
+        groups = [key for key in request.groups if key != name]
+        keys, series = [*groups, *request.row_keys], defaultdict[str, dict[dt.date, Row]](dict)
+        for row in rows:
+            series[_values(row, keys)][row[name]] = row
+        latest_of_all = max((row[name] for row in rows), default=dt.date.min)
+        pairs, lacking = [], []
+        for by_period in series.values():
+            latest = ends.get(_values(next(iter(by_period.values())), groups), latest_of_all)
+            earlier = by_period.get(period.shifted(span, latest, -1))
+            # A group that has vanished has no value now.
+            if not (now := by_period.get(latest, earlier and earlier | {self.column: None})):
+                continue
+            was = earlier[self.column] if earlier else None
+            if was is None and now[self.column] is not None:
+                lacking.append(now)
+            else:
+                pairs.append((now | {name: latest}, was))
         if lacking:
-            warn_caller(
-                f"{self.text} was not judged for {group_name(lacking[0], [name, *others])}"
-                f"{f' and {len(lacking) - 1:,} more' * (len(lacking) > 1)}: "
-                f"the result has no value for {start}."
-            )
-        return [(row, was) for row, was in pairs if was is not None or row[self.column] is None]
+            before = period.shifted(span, lacking[0][name], -1)
+            self._warn_not_judged(lacking, [name, *keys], f"the result has no value for {before}")
+        return pairs
+
+    def _warn_not_judged(self, rows: list[Row], keys: list[str], reason: str) -> None:
+        first, *more = dict.fromkeys(group_name(row, keys) for row in rows)
+        warn_caller(
+            f"{self.text} was not judged{f' for {first}' if first else ''}"
+            f"{f' and {len(more):,} more' if more else ''}: {reason}."
+        )
+
+
+def _last_labelled(result: Table, groups: list[str]) -> dict[str, dt.date]:
+    """The last period that has a label, for each group that has later rows. A result of bins or
+    points has no rows for a period without labels, so there any group may be waiting."""
+    name, labelled, scored = (
+        str(result.request.period_name),
+        dict[str, dt.date](),
+        dict[str, dt.date](),
+    )
+    for row, has_labels in zip(result.to_dicts(), result.has_labels, strict=True):
+        group, day = _values(row, groups), row[name] or dt.date.min
+        scored[group] = max(day, scored.get(group, day))
+        labelled[group] = max(day if has_labels else dt.date.min, labelled.get(group, dt.date.min))
+    return {g: day for g, day in labelled.items() if day < scored[g] or result.request.row_keys}
+
+
+def _values(row: Row, keys: list[str]) -> str:
+    """As text, since a group may be NaN or a list."""
+    return repr([row[key] for key in keys])

@@ -1,7 +1,5 @@
 """Further looks at the input, where a result may mislead without being wrong."""
 
-import datetime as dt
-
 from scoresql._engines.session import Session
 from scoresql._metrics import inspection
 from scoresql._model.cases import Cases
@@ -22,20 +20,6 @@ def of(table: Table, session: Session) -> tuple[str, ...]:
             session.remembered(id(own.label_table), lambda: _unscored_labels(own, session))
         )
     return tuple(filter(None, found))
-
-
-def last_labelled(table: Table, session: Session) -> dt.date | None:
-    """Asked only if the last period lacks a value, as it also does where the model failed."""
-    request, name = table.request, table.request.period_name
-    if not (name and request.cases.labels) or request.cases.is_estimated:
-        return None
-    rows = [row for row in table.to_dicts() if row[name]]
-    last = max((row[name] for row in rows), default=None)
-    if not any(None in row.values() for row in rows if row[name] == last):
-        return None
-    statement = statements.render(inspection.last_labelled(request.cases), session.dialect)
-    [[day]] = session.fetch(statement, reads=[request.cases]).rows
-    return day and dt.date(day.year, day.month, day.day)
 
 
 def _merged_spellings(cases: Cases, session: Session) -> str | None:

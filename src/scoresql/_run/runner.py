@@ -113,7 +113,7 @@ def computed(
     with explained(request, session):
         for plan in candidates(request, session.dialect, wish):
             text = render(
-                request, session.dialect, plan, reports_excluded=True, most_rows=most_rows
+                request, session.dialect, plan, diagnostics=request.diagnostics, most_rows=most_rows
             )
             try:
                 rows = fetch(text)
@@ -124,8 +124,7 @@ def computed(
                 raise
             if rows:
                 table = _table(request, rows)
-                last = notes.last_labelled(table, session)
-                return replace(table, notes=notes.of(table, session), last_labelled=last)
+                return replace(table, notes=notes.of(table, session))
             n_excluded = count_excluded(request, session)
     if isinstance(request.if_empty, ScoreSqlError):
         raise request.if_empty
@@ -149,7 +148,7 @@ def explain(request: Request, session: Session, wish: str) -> str:
 
 
 def _table(request: Request, rows: Rows) -> Table:
-    """From rows in which all_excluded follows the groups."""
+    """From rows in which the diagnostics follow the groups."""
     columns, groups = list(zip(*rows, strict=True)), len(request.groups)
     if request.period_name:
         # Oracle's DATE comes with a time of day.
@@ -157,11 +156,14 @@ def _table(request: Request, rows: Rows) -> Table:
         columns[place] = tuple(
             d.date() if isinstance(d, dt.datetime) else d for d in columns[place]
         )
-    values = [
-        _plain(name, kind, column, request)
-        for (name, kind), column in zip(request.columns.items(), columns[groups + 1 :], strict=True)
-    ]
-    return Table(request, list(zip(*columns[:groups], *values, strict=True)), int(rows[0][groups]))
+    found = dict(zip([*request.diagnostics, *request.columns], columns[groups:], strict=True))
+    values = [_plain(name, kind, found[name], request) for name, kind in request.columns.items()]
+    return Table(
+        request,
+        list(zip(*columns[:groups], *values, strict=True)),
+        int(found["all_excluded"][0]),
+        has_labels=list(map(bool, found.get("has_labels", ()))),
+    )
 
 
 def _plain(name: str, kind: Kind, values: Sequence[Any], request: Request) -> Sequence[Any]:
