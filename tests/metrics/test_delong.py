@@ -7,9 +7,10 @@ from statistics import NormalDist
 import numpy as np
 import pytest
 from hypothesis import strategies as st
+from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from scoresql import Scores
+from scoresql import Scores, ScoreSqlWarning
 from tests.support import expected
 from tests.support.cases import INF, Table, assert_rows, for_random, tables
 
@@ -102,3 +103,22 @@ def test_a_small_p_value_keeps_its_digits(duck):
     row = duck.one(scores.compare("other"))
     assert row["z"] > 10
     assert row["p_value"] == pytest.approx(math.erfc(row["z"] / 2**0.5), rel=1e-8, abs=0)
+
+
+def test_a_weighted_group_without_negatives_has_no_auc(db):
+    scores = db.scores([None, 1, 1], [3, 2, 1], other=[3, 1, 2], weight=[1.0, 2.0, 0.5])
+    row = db.one(scores.compare("other"))
+    assert (row["roc_auc"], row["other_roc_auc"], row["difference"]) == (None, None, None)
+
+
+@pytest.mark.parametrize("weight", [{}, {"weight": [0.1, 0.7, 0.3, 1.1, 0.2, 0.9]}])
+def test_a_perfect_ranking_of_six_rows_has_a_wide_interval(db, weight):
+    # The lower end of Clopper and Pearson's interval for two successes in two trials.
+    low = stats.binomtest(2, 2).proportion_ci(0.95).low
+    scores = db.scores([1, 1, 0, 0, 0, 0], [6, 5, 4, 3, 2, 1], **weight)
+    assert_rows(db.rows(scores.auc(0.95)), [{"roc_auc_low": low, "roc_auc_high": 1}])
+    assert_rows(db.rows(scores.summary(0.95)), [{"roc_auc_low": low, "gini_low": 2 * low - 1}])
+    reversed_ = db.scores([1, 1, 0, 0, 0, 0], [1, 2, 3, 4, 5, 6], **weight)
+    assert_rows(db.rows(reversed_.auc(0.95)), [{"roc_auc_low": 0, "roc_auc_high": 1 - low}])
+    with pytest.warns(ScoreSqlWarning, match="exactly 0 or 1"):
+        db.run(scores.change(reversed_))

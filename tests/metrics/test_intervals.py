@@ -227,3 +227,24 @@ def test_each_interval_covers_as_the_docs_say(weight):
         for name, truth in truths.items():
             covered = ((found[f"{name}_low"] <= truth) & (truth <= found[f"{name}_high"])).mean()
             assert 0.93 <= covered <= 0.97, name
+
+
+@pytest.mark.parametrize("light", [0.001, 0.05, 0.2, 0.6])
+@pytest.mark.parametrize("label", [0, 1])
+def test_jeffreys_test_with_less_than_one_effective_case_of_a_class(duck, light, label):
+    weights, score = np.array([light] + [1.0] * 9), 0.03 if label else 0.97
+    size, share = weights.sum() ** 2 / (weights**2).sum(), light / weights.sum()
+    rate = share if label else 1 - share
+    scores = duck.scores([label] + [1 - label] * 9, [score] * 10, weight=weights.tolist())
+    wanted = stats.beta.cdf(score, size * rate + 0.5, size * (1 - rate) + 0.5)
+    assert duck.one(scores.backtest())["jeffreys_p"] == pytest.approx(wanted, abs=1e-8)
+
+
+def test_a_group_that_lacks_only_its_interval_is_not_said_to_lack_its_auc(duck):
+    scores = duck.scores([1, 0, 0, 1, 1], [3, 2, 1, 2, 1], by=[*"aaabb"])
+    with pytest.warns(ScoreSqlWarning) as caught:
+        duck.run(scores.auc(0.95))
+    assert [str(one.message).partition(":")[0] for one in caught] == [
+        "roc_auc_se, roc_auc_low, roc_auc_high are undefined (NULL) for g=a",
+        "roc_auc, roc_auc_se, roc_auc_low, roc_auc_high are undefined (NULL) for g=b",
+    ]

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from scoresql import Classes, Scores, ScoreSqlError, Sql
+from scoresql import Classes, Period, Scores, ScoreSqlError, Sql
 from scoresql._render.plans import TUNING
 from scoresql._run import jobs
 from tests.support import expected
@@ -215,3 +215,14 @@ def test_14_all_numbers_come_from_one_set_of_rows(request, monkeypatch, engine, 
     drawn = Scores(source, label="label", score="score", where=Sql("RANDOM() < 0.5"))
     totals = db.column(drawn.lift(), "total")
     assert totals == pytest.approx([totals[0]] * 10)
+
+
+def test_neither_a_views_subquery_nor_waiting_days_cost_a_third_read(counted_view):
+    scores, connection, computed = counted_view
+    name, days = new_name(), "GENERATE_SERIES(0, 3) i"
+    connection.exec_driver_sql(
+        f"CREATE VIEW {name} AS SELECT CURRENT_DATE + i / 2 AS d, CASE WHEN i < 2 THEN i END AS y,"
+        f" i AS p FROM {days} WHERE (SELECT COUNT(*) FROM {scores._cases.source}) > 0"
+    )
+    result = Scores(name, label="y", score="p", by=Period("d")).auc().run(connection)
+    assert (len(result), result.failures("roc_auc = 1"), len(computed)) == (2, [], 2)

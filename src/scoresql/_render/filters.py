@@ -4,6 +4,7 @@ import datetime as dt
 import re
 import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from statistics import NormalDist
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -35,6 +36,7 @@ def of(dialect: Dialect) -> dict[str, Callable[..., Any]]:
         "merge": _merge,
         "float32": _float32,
         "pieces": _pieces,
+        "normal_tail": lambda z: float(f"{NormalDist().cdf(-z):.12g}"),
         "plus_days": lambda day, count: day + dt.timedelta(count),
         "midnight_in": _midnight_in,
     }

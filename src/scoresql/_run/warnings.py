@@ -1,6 +1,9 @@
 """Warns of what the numbers do not show."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
 
 from scoresql._model.columns import Kind
 from scoresql._model.errors import warn_caller
@@ -12,6 +15,7 @@ _DIRECTIONS = {
     "other_roc_auc": ("The other score's", "other_higher_is_positive"),
     "baseline_roc_auc": ("The baseline's", "higher_is_positive"),
 }
+_NO_PROBABILITIES = "the scores are not probabilities"
 
 
 def warn(result: Table, *, is_whole: bool = True) -> None:
@@ -21,7 +25,8 @@ def warn(result: Table, *, is_whole: bool = True) -> None:
         *result.notes,
         _left_out(request, result),
         *(_reversed(result, name) for name in _DIRECTIONS),
-        _undefined(request, result),
+        *_undefined(request, result),
+        _perfect_area(result),
         _effective_size(request),
     ]
     for message in filter(None, [*found, str(empty) * is_empty]):
@@ -35,10 +40,14 @@ def _left_out(request: Request, result: Table) -> str | None:
     labels = cases.labels if request.needs_labels else []
     roles = dict.fromkeys(re.sub(r"_\d+$", "", role) for role in labels + cases.numbers)
     other_labels = ", or a label that is neither `positive` nor `negative`"
+    if cases.reference and cases.reference.by:
+        other_labels = ", or because the reference has no labelled rows of their group"
+    elif not cases.negatives or not labels:
+        other_labels = ""
     of_queue = " They take no place in the budget; `top` ranks every scored row."
     return (
         f"{result.n_excluded:,} {'row was' if result.n_excluded == 1 else 'rows were'} left out "
-        f"for a missing {' or '.join(roles)}{other_labels if cases.negatives else ''}."
+        f"for a missing {' or '.join(roles)}{other_labels}."
         + of_queue
         * (request.options.get("goal") == "top")
     )
@@ -73,26 +82,44 @@ def _effective_size(request: Request) -> str | None:
     ) * ("weight" in request.cases.columns)
 
 
-def _undefined(request: Request, result: Table) -> str | None:
-    keys = request.groups
-    rows = [dict(zip(request.names, row, strict=True)) for row in result.rows if None in row]
+def _perfect_area(result: Table) -> str | None:
+    if "difference_low" not in result.request.columns:
+        return None
+    areas = (row.get(name) for row in result.to_dicts() for name in _DIRECTIONS)
+    if not any(area is not None and min(area, 1 - area) < 1e-12 for area in areas):
+        return None
+    return (
+        "An AUC of exactly 0 or 1 has a standard error of 0 by DeLong's method, so on few cases "
+        "the interval of the difference is too narrow, and its p-value too small."
+    )
+
+
+def _undefined(request: Request, result: Table) -> Iterator[str]:
+    """A warning for each set of columns that some groups lack."""
     may_lack = (Kind.SCORE, Kind.NAME)
     values = [
         n for n, k in request.columns.items() if k not in may_lack and n not in request.unasked
     ]
-    names = [name for name in values if any(row[name] is None for row in rows)]
-    if not names:
-        return None
-    groups = dict.fromkeys(
-        group_name(row, keys) for row in rows if any(row[name] is None for name in names)
-    )
-    shown = "; ".join(list(groups)[:5]) + (f" and {len(groups) - 5:,} more" * (len(groups) > 5))
-    reason = request.metric.undefined
-    if all(row.get("n") == 0 for row in rows if any(row[name] is None for name in names)):
-        reason = "no row there is usable, as when its labels have not come yet"
+    lacking = defaultdict[tuple[str, ...], list[dict[str, Any]]](list)
+    for row in (dict(zip(request.names, r, strict=True)) for r in result.rows if None in r):
+        if names := tuple(name for name in values if row[name] is None):
+            lacking[names].append(row)
+    for names, rows in lacking.items():
+        groups = dict.fromkeys(group_name(row, request.groups) for row in rows)
+        reason = _reason(names, all(row.get("n") == 0 for row in rows), request)
+        shown = "; ".join(list(groups)[:5])
+        shown += f" and {len(groups) - 5:,} more" if len(groups) > 5 else ""
+        place = f" for {shown}" if shown and reason != _NO_PROBABILITIES else ""
+        verb = "is" if len(names) == 1 else "are"
+        yield f"{', '.join(names)} {verb} undefined (NULL){place}: {reason}."
+
+
+def _reason(names: tuple[str, ...], is_empty: bool, request: Request) -> str:
+    reference = request.cases.reference
+    if is_empty and reference and reference.by:
+        return "the reference has no labelled rows of that group, or the group has no scores"
+    if is_empty:
+        return "no row there is usable, as when its labels have not come yet"
     if set(names) <= {"brier", "log_loss"}:
-        shown, reason = "", "the scores are not probabilities"
-    return (
-        f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} undefined (NULL)"
-        f"{' for ' + shown if shown else ''}: {reason}."
-    )
+        return _NO_PROBABILITIES
+    return request.metric.undefined

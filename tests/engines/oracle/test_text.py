@@ -25,7 +25,7 @@ def statements():
     request = (
         Scores(source, label="y", score="level", where=where, by="g").auc().parallel(4)._request
     )
-    found["run"] = render(request, ORACLE, reports_excluded=True, most_rows=9)
+    found["run"] = render(request, ORACLE, diagnostics=request.diagnostics, most_rows=9)
     found["saved"] = render(request, ORACLE, key={"day": DAY, "model": "a"})
     found["checks"] = render(inspection.verdict(request), ORACLE)
     found["sample"] = sample(request.cases, ORACLE, 9, [["score"]])
