@@ -1,5 +1,7 @@
 """Data frames as sources, and the connections that users already hold."""
 
+from decimal import Decimal
+
 import duckdb
 import numpy as np
 import pandas as pd
@@ -104,3 +106,17 @@ def test_columns_that_duckdb_would_confuse_or_not_know():
     frame = FRAME.assign(band=pd.cut(FRAME.id, [-1, 9]), month=pd.Period("2026-01"))
     row = Scores(frame, label="y", score="p", by=["band", "month"]).auc().run().one()
     assert row == {"band": "(-1, 9]", "month": "2026-01", **AUC}
+
+
+@pytest.mark.parametrize(("usual", "rare"), [(0, 0.4), (Decimal(0), Decimal("0.4"))])
+def test_a_column_of_objects_is_typed_by_all_its_values(usual, rare):
+    labels = [int(place % 100 == 77) for place in range(200_000)]
+    scores = pd.Series([rare if label else usual for label in labels], dtype=object)
+    frame = pd.DataFrame({"y": labels, "p": scores, "w": scores + 1})
+    with duckdb.connect() as connection:
+        found = Scores(frame, label="y", score="p", weight="w").summary().run(connection).one()
+        assert (
+            connection.sql("SELECT CURRENT_SETTING('pandas_analyze_sample')").fetchall()[0][0]
+            == 1000
+        )
+    assert (found["roc_auc"], found["positives"]) == pytest.approx((1, 2800))

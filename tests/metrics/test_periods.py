@@ -1,7 +1,10 @@
 import datetime as dt
 
+import duckdb
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 from scoresql import Classes, Period, Scores, ScoreSqlError, Sql
@@ -206,3 +209,61 @@ def test_a_report_covers_just_the_periods_asked_for(tmp_path):
     by = Period("d", "year", rolling=2, since="2021-01-01")
     Scores(path, label="y", score="p", by=by).report(None, page := tmp_path / "a.html")
     assert f"{(frame.d >= '2021').sum()} cases" in page.read_text()
+
+
+@pytest.mark.parametrize("is_printed", [False, True])
+@pytest.mark.parametrize("zone", [None, "UTC", "Asia/Tokyo"])
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_each_unit_of_time_keeps_the_last_instant_in_its_day(tmp_path, unit, zone, is_printed):
+    midnight = pd.Timestamp("2026-03-01", tz=zone and "Europe/Paris").as_unit(unit)
+    times = pd.Series([midnight - pd.Timedelta(1, unit).as_unit(unit), midnight])
+    frame = pd.DataFrame({"t": times.dt.tz_convert(zone) if zone else times, "p": 0.5})
+    frame.to_parquet(path := tmp_path / "a.parquet")
+    by = Period("t", timezone="Europe/Paris", since="2026-02-28", until="2026-03-01")
+    if is_printed:
+        text = Scores(path, score="p", by=by).volume().sql("duckdb")
+        assert [(day.day, n) for day, n, *_ in duckdb.sql(text).fetchall()] == [(28, 1), (1, 1)]
+        return
+    for source in (frame, path, pa.table(frame), pl.from_pandas(frame)):
+        rows = Scores(source, score="p", by=by).volume().run().to_dicts()
+        assert counted(rows) == {"2026-02-28": 1, "2026-03-01": 1}
+
+
+LAST_INSTANT = "2026-02-28 23:59:59"
+# For each engine, further types of time at the end of February, in Paris if they have a zone.
+TIMES = {
+    "pg": [f"TIMESTAMP '{LAST_INSTANT}.999999'", f"TIMESTAMPTZ(0) '{LAST_INSTANT}+01'"],
+    "spark": [f"TIMESTAMP_NTZ '{LAST_INSTANT}.999999'", f"TIMESTAMP '{LAST_INSTANT}.999999+01:00'"],
+    "trino": [f"TIMESTAMP '{LAST_INSTANT}.{'9' * 12}{zone}'" for zone in ("", " +01:00")],
+    "clickhouse": [
+        "toDate32('2026-02-28')",
+        f"toDateTime('{LAST_INSTANT}', 'Europe/Paris')",
+        f"toTimeZone(toDateTime64('{LAST_INSTANT}.999999999', 9, 'Europe/Paris'), 'Asia/Tokyo')",
+    ],
+    "oracle": [f"TIMESTAMP '{LAST_INSTANT}.999999999{zone}'" for zone in ("", " +01:00")],
+}
+
+
+@pytest.mark.parametrize("engine", TIMES)
+def test_each_engines_types_of_time(request, engine):
+    db, by = request.getfixturevalue(engine), Period("t", timezone="Europe/Paris")
+    for literal in TIMES[engine]:
+        source = Sql(f"SELECT {literal} AS t, 1 AS p{' FROM DUAL' * (engine == 'oracle')}")
+        query = Scores(source, score="p", by=by).volume()
+        assert counted(db.rows(query)) == {"2026-02-28": 1}, literal
+        assert str(db.execute(query.sql(db.dialect))[0][0])[:10] == "2026-02-28", literal
+
+
+@pytest.mark.parametrize(
+    ("value", "advice", "conversion"),
+    [
+        (1772323200, r"TO_TIMESTAMP\(d\)", "TO_TIMESTAMP(d)"),
+        (46082.75, "a spreadsheet's", "DATE '1899-12-30' + CAST(FLOOR(d) AS INTEGER)"),
+    ],
+)
+def test_the_advice_for_a_number_of_seconds_or_days_reads_it(tmp_path, value, advice, conversion):
+    (path := tmp_path / "a.csv").write_text(f"d,p\n{value},1\n")
+    with pytest.raises(ScoreSqlError, match=advice):
+        Scores(path, score="p", by=Period("d")).volume().run()
+    rows = Scores(path, score="p", by=Period(Sql(conversion))).volume().run().to_dicts()
+    assert counted(rows) == {"2026-03-01": 1}

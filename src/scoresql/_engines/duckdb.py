@@ -14,7 +14,7 @@ from scoresql._model.cases import Cases
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.sources import Frame
 from scoresql._render.dialect import Dialect
-from scoresql._render.templates import fill
+from scoresql._render.templates import dialect_macros, fill
 
 HINTS: dict[str, str] = {}
 # What DUCKDB_KEYWORDS() calls reserved or type_function, and the functions that take no brackets.
@@ -36,7 +36,7 @@ _TYPES = {
     "FLOAT": "float32",
     "DOUBLE": "float64",
     "VARCHAR": "text",
-    "TIMESTAMP.* WITH TIME ZONE": "timestamptz",
+    "TIMESTAMP(TZ.*|.* WITH TIME ZONE)": "timestamptz",
     r"TIMESTAMP\w*": "timestamp",
 }
 # DuckDB would let two transactions of one process add the same key.
@@ -64,6 +64,8 @@ def embedded() -> Iterator[Any]:
         tempfile.TemporaryDirectory(prefix="scoresql-") as folder,
         _opened(":memory:", False, {"temp_directory": folder}) as connection,
     ):
+        # By default the calendar is that of the machine's locale.
+        connection.execute(dialect_macros(DIALECT).use_gregorian)
         yield connection
 
 
@@ -139,11 +141,26 @@ class Session(LinkedSession):
         except ImportError as error:
             raise ScoreSqlError(f"DuckDB needs PyArrow for this frame: {error}") from None
         try:
-            yield
+            with self._typing_all_values(frame):
+                yield
         finally:
             # In a transaction that has failed, the rollback removes it.
             with suppress(StatementError), self._as_errors():
                 self._driver.unregister(frame.name)
+
+    @contextmanager
+    def _typing_all_values(self, frame: Frame) -> Iterator[None]:
+        """DuckDB types a pandas column of objects by a sample, and rounds the rest to fit."""
+        if frame.library != "pandas" or "object" not in map(str, frame.data.dtypes):
+            yield
+            return
+        [[before]] = self.fetch(self._sql.pandas_sample).rows
+        self.fetch(fill(self._sql.set_pandas_sample, max(before, len(frame.data))))
+        try:
+            yield
+        finally:
+            with suppress(StatementError), self._as_errors():
+                self._driver.execute(fill(self._sql.set_pandas_sample, before))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -88,12 +88,23 @@ def _type(name: str, fact: Any, uses: Uses, date_format: str | None) -> CsvType 
         )
     if fact.date:
         return _date_type(fact, is_computed, date_format)
+    if name in uses.dated and fact.not_a_month and fact.text is None and not _is_compact(fact):
+        raise ScoreSqlError(
+            f"is used as a date, but holds the number {fact.not_a_month}. Convert it with "
+            f"Sql(...): TO_TIMESTAMP({name}) reads seconds since 1970, and "
+            f"DATE '1899-12-30' + CAST(FLOOR({name}) AS INTEGER) a spreadsheet's date numbers."
+        )
     if name in uses.dated and fact.not_a_month:
         raise ScoreSqlError(
             f'is used as a date, but holds "{fact.not_a_month}". '
-            "Name its format with `date_format`, such as %d/%m/%Y."
+            "Name its format with `date_format`, such as %d/%m/%Y or %Y%m%d."
         )
     return None
+
+
+def _is_compact(fact: Any) -> bool:
+    """Such as 20260131, with or without a time."""
+    return bool(re.fullmatch(r"(19|20)\d\d[01]\d([0-3]\d(\d{4}|\d{6})?)?", fact.not_a_month))
 
 
 def _zoned(type_: CsvType, uses: Uses) -> CsvType:
