@@ -56,6 +56,14 @@ def run(cli):
             {"roc_auc": 0.75},
             "2 labels have no score",
         ),
+        (f"auc perfect_six.csv {A} --ci 0.95", {"roc_auc_low": 0.1581, "roc_auc_high": 1}, ""),
+        (
+            f"confusion rare.csv {A} --threshold 0.5 --estimated-from rare.csv",
+            {"precision": 0.7667, "recall": 0.5349},
+            "",
+        ),
+        (f"top returned.csv --labels relevant.csv --on item {A} --k 3", {"recall": 1}, "too high"),
+        (f"auc percent.csv --score y {A}", {"roc_auc": 8 / 9}, "--score takes one value"),
         ("stability psi_now.csv --baseline psi_base.csv --score p --weight w", {"psi": 1.6692}, ""),
         (
             "auc r_na.csv --label y --score p0",

@@ -1,12 +1,14 @@
 """volume, a histogram of all rows, and estimates."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.isotonic import IsotonicRegression
 
-from scoresql import Scores, ScoreSqlError
+from scoresql import Scores, ScoreSqlError, ScoreSqlWarning
 from tests.support import frames
 from tests.support.cases import INF, assert_rows
 
@@ -108,3 +110,42 @@ def test_float32_scores_find_their_bin_in_the_reference(duck, kinds, by):
         Scores(duck.table({"p": k}, **columns), label="y", score="p", by=by) for k in kinds
     )
     assert duck.one(now.estimated(then).summary())["positives"] == 3
+
+
+@pytest.mark.parametrize("score", ["p", "points"])
+def test_an_estimate_holds_for_rare_positives(score):
+    def rows(seed):
+        random = np.random.default_rng(seed)
+        logit = random.normal(-6.4, 2, 200_000)
+        p = 1 / (1 + np.exp(-logit))
+        return pd.DataFrame({"p": p, "points": 500 + 30 * logit, "y": random.random(len(p)) < p})
+
+    now, threshold = rows(1), {"p": 0.5, "points": 500}[score]
+    scores = Scores(now, score=score).estimated(Scores(rows(2), label="y", score=score))
+    found, flagged = scores.confusion(threshold).run().one(), now.p[now.p >= 0.5]
+    assert found["precision"] == pytest.approx(flagged.mean(), abs=0.06)
+    assert found["recall"] == pytest.approx(flagged.sum() / now.p.sum(), abs=0.03)
+
+
+def test_narrow_bands_fit_as_isotonic_regression_on_the_rows_does(db):
+    frame = frames.scored(25)
+    scores = Scores(frames.load(db, frame), label="y", score="p")
+    y, p, w = twice(frame.assign(w=1), IsotonicRegression().fit_transform(frame.p, frame.y))
+    wanted = metrics.roc_auc_score(y, p, sample_weight=w)
+    assert_rows(db.rows(scores.estimated(scores).auc()), [{"roc_auc": wanted}])
+
+
+def test_the_command_estimates_each_model_by_its_own_reference(cli, tmp_path):
+    (tmp_path / "then.csv").write_text("m,p,y\na,1,0\na,2,1\nb,1,1\nb,2,1\n")
+    (tmp_path / "now.csv").write_text("m,p\na,1\nb,1\nc,1\n")
+    line = "summary now.csv --label y --score p --by m --estimated-from then.csv --format json"
+    assert "add --grouped-baseline" in cli(*line.split()).stderr
+    done = cli(*line.split(), "--grouped-baseline")
+    assert [row["positives"] for row in json.loads(done.stdout)] == [0, 1, 0]
+    assert "for m=c: the reference has no labelled rows of that group" in done.stderr
+
+
+def test_a_metric_that_uses_no_labels_says_that_an_estimate_has_no_effect():
+    scores = Scores("t", score="p")
+    with pytest.warns(ScoreSqlWarning, match="drift uses no labels"):
+        scores.estimated().drift("x", scores)

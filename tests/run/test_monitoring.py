@@ -6,7 +6,7 @@ import runpy
 import pandas as pd
 import pytest
 
-from scoresql import Period, Scores, ScoreSqlError, ScoreSqlWarning, run_job
+from scoresql import Period, Scores, ScoreSqlError, ScoreSqlWarning, Sql, run_job
 from tests.support.databases import new_name
 from tests.support.needs import ROOT
 
@@ -117,8 +117,11 @@ def test_the_example_catches_the_planted_decay(pg):
     assert "feature=income" in nights[1].failures[0]
     assert any(line.startswith("roc_auc >= previous") for line in nights[2].failures)
     # Each day stands once, and all but the last week's have their labels by now.
-    counts = "COUNT(*), COUNT(DISTINCT period), COUNT(roc_auc)"
-    assert pg.execute(f"SELECT {counts} FROM daily_auc") == [(93, 93, 86)]
+    counts = "COUNT(*), COUNT(DISTINCT period), COUNT(roc_auc), MIN(n + n_excluded)"
+    assert pg.execute(f"SELECT {counts} FROM daily_auc") == [(186, 93, 172, 1500)]
+    saved = pg.execute(listing := "SELECT period, model, n FROM daily_auc ORDER BY 1, 2")
+    run_job(example["JOB"], pg.engine, since=dt.date(2026, 3, 1), model="mortgages")
+    assert pg.execute(listing) == saved
 
 
 def test_a_model_that_failed_and_a_group_that_vanished_fail():
@@ -162,3 +165,51 @@ def test_the_metrics_of_a_job_do_not_change_each_other(tmp_path):
     )
     (tmp_path / "b.csv").write_text("id,y\n")
     assert list(run(f'{metric}[[metric]]\nname = "volume"')) == ["volume"]
+
+
+LABELLED_APART = """
+version = 1
+[scores]
+source = "{scores}"
+labels = "{labels}"
+on = "id"
+label = "y"
+score = "p"
+where = {{ sql = "scores.id > :first AND p > 0" }}
+[[metric]]
+name = "drift"
+features = "p"
+baseline = {{ source = "{scores}" }}
+into = "{table}_drift"
+[[metric]]
+name = "volume"
+into = "{table}_volume"
+"""
+
+
+@pytest.mark.parametrize("engine", ["pg", "duck"])
+def test_a_repeated_key_in_the_labels_stops_only_what_needs_labels(request, engine, tmp_path):
+    db, table, path = request.getfixturevalue(engine), new_name(), tmp_path / "job.toml"
+    tables = {"scores": db.table(id=[1, 2], p=[0.2, 0.7]), "labels": db.table(id=[1, 1], y=[0, 1])}
+    path.write_text(job := LABELLED_APART.format(table=table, **tables))
+    with pytest.warns(ScoreSqlWarning, match="duplicate keys.*labelled_share is NULL"):
+        assert run_job(path, db.engine, first=0).results["volume"].one()["n"] == 2
+    path.write_text(job + '[[metric]]\nname = "auc"')
+    with pytest.raises(ScoreSqlError, match=r"duplicate keys.*were saved: drift, volume"):
+        run_job(path, db.engine, first=0)
+    assert db.execute(f"SELECT n FROM {table}_drift") == [(2,), (2,)]
+    with pytest.raises(ScoreSqlError, match="no row of the source matches `where`"):
+        Scores(tables["labels"], label="y", score="id", where={"id": 9}).auc().run(db.engine)
+
+
+def test_the_labels_are_read_only_where_a_column_of_theirs_is(duck):
+    source, labels = duck.table(id=[1, 2], p=[0.2, 0.7]), duck.table(id=[1, 2], y=[0, 1])
+    for where, is_read in [
+        (None, False),
+        ("p > 0", False),
+        ("y = 1", True),
+        ("labels.id = 1", True),
+    ]:
+        scores = Scores.joined(source, labels, on="id", score="p", where=where and Sql(where))
+        assert (labels in scores.histogram().sql("duckdb", db=duck.engine)) == is_read
+        assert duck.one(scores.volume())["n"] == 2 - is_read

@@ -73,7 +73,8 @@ def _options(command):
             meaning.append("Required.")
         return f"| {names} | {' '.join(meaning)} |"
 
-    return [row(option) for option in command.params if option.opts[0].startswith("-")]
+    listed = [one for one in command.params if one.opts[0].startswith("-") and not one.hidden]
+    return list(map(row, listed))
 
 
 def _table(rows):

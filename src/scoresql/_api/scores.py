@@ -11,7 +11,7 @@ from scoresql._engines.connect import Database
 from scoresql._metrics import by_name, counts
 from scoresql._model import arguments as check
 from scoresql._model.cases import Cases, Column, Columns, Groups, LabelTable, Source, Where
-from scoresql._model.errors import ScoreSqlError
+from scoresql._model.errors import ScoreSqlError, warn_caller
 
 if TYPE_CHECKING:
     from scoresql._present.report.brief import Brief
@@ -91,7 +91,7 @@ class Scores:
         """
         made = cls(scores, **options)
         table = LabelTable(check.source(labels), check.keys(on))
-        made._cases = replace(made._cases, label_table=table)
+        made._cases = replace(made._cases, label_table=table, source_alias="scores")
         return made
 
     @classmethod
@@ -130,13 +130,14 @@ class Scores:
         made._cases = replace(cases, kind="counts", higher_is_positive=higher_is_positive)
         return made
 
-    def estimated(self, reference: "Scores | None" = None, *, bins: int = 20) -> Self:
+    def estimated(self, reference: "Scores | None" = None, *, bins: int | None = None) -> Self:
         """These scores with the labels that the model expects, for the time before the real ones.
 
         A row whose chance is c counts as c of a positive and 1 - c of a negative. That chance is
-        its score, or with a labelled `reference` the rate observed in the one of that source's
-        `bins` quantile bins which holds the score. An estimate assumes that these chances still
-        hold, so it cannot see a change in how labels follow from features.
+        its score, or with a labelled `reference` the rate of positives that the reference has at
+        that score, by isotonic regression on narrow bands of scores. `bins` asks for that many
+        quantile bins instead. An estimate assumes that these chances still hold, so it cannot see
+        a change in how labels follow from features.
         """
         cases = self._cases
         rates = None if reference is None else _cases_of("reference", reference)
@@ -152,7 +153,9 @@ class Scores:
             )
         elif not cases.higher_is_positive:
             raise ScoreSqlError("Where lower is positive, an estimate needs a labelled reference.")
-        bins = check.whole("bins", bins, 1, 1000)
+        bins = None if bins is None else check.whole("bins", bins, 1, 1000)
+        if bins and not rates:
+            warn_caller("`bins` has no effect on an estimate that has no reference.")
         return self._with(is_estimated=True, reference=rates, reference_bins=bins)
 
     def summary(self, ci: float | None = None) -> Query:
@@ -407,7 +410,10 @@ class Scores:
         )
 
     def _query(self, metric: str, *options: Any) -> Query:
-        return Query(_METRICS[metric].request(self._cases, *options))
+        request = _METRICS[metric].request(self._cases, *options)
+        if self._cases.is_estimated and not request.cases.is_estimated:
+            warn_caller(f"{metric} uses no labels, so estimating them has no effect on it.")
+        return Query(request)
 
     def _with(self, **changes: Any) -> Self:
         changed = copy(self)

@@ -13,6 +13,7 @@ from scoresql._cli import cases, metrics
 from scoresql._cli.app import as_usage_errors, command, option
 from scoresql._cli.console import as_typed, say
 from scoresql._cli.delivery import Dialect, Parallel, Plan, Settings
+from scoresql._cli.help import GroupedHelp
 from scoresql._cli.values import named_values
 from scoresql._engines import dialect_named
 from scoresql._metrics import by_name
@@ -164,7 +165,7 @@ def _chosen(line: str, scores: "Scores", db: str | None, threshold: float | None
 
     query.__signature__ = inspect.Signature(metrics.parameters_of(metric))  # type: ignore[attr-defined]
     parser = typer.Typer(add_completion=False)
-    parser.command(name, add_help_option=False)(query)
+    parser.command(name, add_help_option=False, cls=GroupedHelp)(query)
     request: Request = parser(words, prog_name=f"--metric {name}", standalone_mode=False)._request
     return request
 

@@ -1,8 +1,11 @@
 """A command's options under headings, the common ones first."""
 
+from collections import Counter
 from typing import Any
 
 from typer.core import TyperCommand
+
+from scoresql._model.errors import warn_caller
 
 # By the names of their parameters. Any other option is the command's own.
 _COMMON = "source label score by where db"
@@ -20,6 +23,14 @@ _HEADINGS = {
 
 
 class GroupedHelp(TyperCommand):
+    def parse_args(self, context: Any, words: list[str]) -> list[str]:
+        """The parser would keep the last of an option's values without a word."""
+        *_, given = self.make_parser(context).parse_args(list(words))
+        for option, count in Counter(given).items():
+            if count > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                warn_caller(f"{option.opts[0]} takes one value, so only the last one is used.")
+        return super().parse_args(context, words)
+
     def format_options(self, context: Any, formatter: Any) -> None:
         records = {p.name: p.get_help_record(context) for p in self.get_params(context)}
         shared = " ".join([_COMMON, *_HEADINGS.values()]).split()

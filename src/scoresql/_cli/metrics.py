@@ -5,11 +5,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
+import typer
+
 from scoresql._cli import cases
 from scoresql._cli.app import command, option
 from scoresql._cli.delivery import deliver
 from scoresql._model import arguments as check
-from scoresql._model.errors import ScoreSqlError
+from scoresql._model.errors import ScoreSqlError, warn_caller
 from scoresql._model.metric import Metric, Option
 
 if TYPE_CHECKING:
@@ -31,6 +33,10 @@ _TYPES: dict[str, Any] = {
     "cost": str,
     "baseline": str,
 }
+GroupedBaseline = Annotated[
+    bool,
+    option("Use each group's own rows of --baseline or --estimated-from.", "--grouped-baseline"),
+]
 _ESTIMATED = (
     "The summary that the scores lead one to expect. Needs no labels.",
     "estimated ml.scores --score p --period scored_on --every week",
@@ -40,6 +46,13 @@ _MARKED = inspect.Parameter(
     inspect.Parameter.KEYWORD_ONLY,
     default=None,
     annotation=Annotated[float | None, option("The score that --plot marks.", "--threshold")],
+)
+# An estimate has no interval. The option stays so that the refusal can say why.
+_UNLISTED_CI = inspect.Parameter(
+    "ci",
+    inspect.Parameter.KEYWORD_ONLY,
+    default=None,
+    annotation=Annotated[float | None, typer.Option(hidden=True)],
 )
 
 
@@ -55,6 +68,8 @@ def command_of(metric: Metric, *, is_estimated: bool = False) -> Callable[..., N
     purpose, example = _ESTIMATED if is_estimated else (metric.purpose, f"{words} {metric.example}")
     query.__doc__ = f"{purpose}\n\n\b\nExample:\n  scoresql {example}"
     parameters = parameters_of(metric) + [_MARKED] * (metric.plot == "histogram")
+    if is_estimated:
+        parameters = [_UNLISTED_CI if one.name == "ci" else one for one in parameters]
     query.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return command(query, cases.classes if metric.is_multiclass else cases.scores, deliver)
 
@@ -100,6 +115,8 @@ def _parameter(name: str, about: Option, default: Any) -> inspect.Parameter:
 def query_of(metric: Metric, described: Any, given: dict[str, Any]) -> "Query":
     """`given` holds the values of `parameters_of(metric)`."""
     options = {name: given[name] for name in metric.options}
+    if given.get("grouped_baseline") and not (given.get("baseline") or given["estimated_from"]):
+        raise ScoreSqlError("--grouped-baseline needs --estimated-from, the labelled rows.")
     for name, value in options.items():
         match metric.options[name].kind:
             case "numbers":
@@ -156,21 +173,34 @@ def _estimated(
         str | None, option("The same, by the rates in this labelled source.", metavar="SOURCE")
     ] = None,
     estimated_where: Annotated[str | None, option("Which of its rows.", metavar="SQL")] = None,
+    grouped_baseline: GroupedBaseline = False,
     db: cases.Db = None,
 ) -> "Scores":
     if estimated_from:
-        source = cases.table_or_file(estimated_from, db)
+        source, groups = cases.table_or_file(estimated_from, db), _plain_groups(scores)
+        if groups and not grouped_baseline:
+            warn_caller(
+                f"--estimated-from pools all values of {', '.join(groups)}. If a score means "
+                "another risk in each group, as with several models, add --grouped-baseline."
+            )
+        by = groups if grouped_baseline else {}
         return scores.estimated(
-            _alike(scores, source, by={}, where=cases.condition(estimated_where))
+            _alike(scores, source, by=by, where=cases.condition(estimated_where))
         )
     if estimated_where:
         raise ScoreSqlError("--estimated-where needs --estimated-from.")
     return scores.estimated() if estimated else scores
 
 
+def _plain_groups(scores: "Scores") -> dict[str, Any]:
+    return {name: one for name, one in scores._cases.by.items() if one is not scores._cases.period}
+
+
 def _alike(scores: "Scores", source: Any, **changes: Any) -> "Scores":
     """Another source with the same columns, which holds its own labels."""
-    return scores._with(source=check.source(source), label_table=None, dates=None, **changes)
+    return scores._with(
+        source=check.source(source), label_table=None, source_alias="", dates=None, **changes
+    )
 
 
 def baseline(
@@ -187,9 +217,7 @@ def baseline(
         str | None, option('Its weights, if not as --weight; "" for none.', metavar="COL")
     ] = None,
     baseline_where: Annotated[str | None, option("Which of its rows.", metavar="SQL")] = None,
-    grouped_baseline: Annotated[
-        bool, option("Compare each group with its own baseline.", "--grouped-baseline")
-    ] = False,
+    grouped_baseline: GroupedBaseline = False,
     db: cases.Db = None,
 ) -> "Scores":
     ours = scores._cases
@@ -206,5 +234,5 @@ def baseline(
         kind="scores",
         columns={role: column for role, column in (columns | own).items() if column},
         where=cases.condition(baseline_where),
-        by={n: g for n, g in ours.by.items() if grouped_baseline and g is not ours.period},
+        by=_plain_groups(scores) if grouped_baseline else {},
     )

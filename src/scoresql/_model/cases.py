@@ -94,6 +94,8 @@ class Cases:
     negatives: tuple[Any, ...] = ()
     higher_is_positive: bool = True
     label_table: LabelTable | None = None
+    # What the user's SQL calls the source, also where the labels need not be joined to it.
+    source_alias: str = ""
     # The classes whose probabilities play the roles probability_1, probability_2 and so on.
     classes: tuple[Any, ...] = ()
     csv: CsvOptions = field(default_factory=CsvOptions)
@@ -107,7 +109,7 @@ class Cases:
     # Are the labels what the scores lead to expect, by themselves or by a reference's rates?
     is_estimated: bool = False
     reference: "Cases | None" = None
-    reference_bins: int = 0
+    reference_bins: int | None = None
     profile: Profile = field(default_factory=Profile)
     # The user's own cases, where these read a temporary copy of them.
     original: "Cases | None" = None

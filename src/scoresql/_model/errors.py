@@ -19,6 +19,10 @@ class NoLabelsError(ScoreSqlError):
     """There are rows, but none has a label yet."""
 
 
+class RepeatedKeysError(ScoreSqlError):
+    """The table of labels has a key twice."""
+
+
 class ExtremeWeightsError(ScoreSqlError):
     """The weights are too large or small for an interval."""
 

@@ -65,7 +65,7 @@ class Reading:
     # If the labels are estimated: the cases as they are read, and those whose rates serve.
     given: "Reading | None" = None
     reference: "Reading | None" = None
-    reference_bins: int = 0
+    reference_bins: int | None = None
     # In how many further groups, such as features, each row stands.
     copies: int = 1
     negated: tuple[str, ...] = ()

@@ -61,7 +61,7 @@ class SourceSql:
 def describe(cases: Cases, dialect: Dialect, *, is_raw: bool = False) -> SourceSql:
     """With `is_raw`, the columns of dates stay as they are, and no range of dates applies."""
     joined = cases.label_table
-    table = _relation(cases, 0, dialect, "scores" if joined else "")
+    table = _relation(cases, 0, dialect, cases.source_alias)
 
     def expression(
         column: Column, role: str = "", is_key: bool = False, is_text: bool = False

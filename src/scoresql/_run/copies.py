@@ -18,6 +18,7 @@ from scoresql._render.tokens import protected
 from scoresql._run import profiling
 from scoresql._run.faults import explained
 from scoresql._run.files import with_files
+from scoresql._run.label_joins import without_needless_join
 
 Pointer = Callable[[Cases], Cases]
 
@@ -47,8 +48,8 @@ def copied(wanted: Sequence[Cases], session: Session) -> Iterator[Pointer]:
 @contextmanager
 def _copy(wanted: Sequence[Cases], session: Session) -> Iterator[Pointer]:
     name = f"scoresql_copy_{uuid4().hex[:12]}"
-    whole = _made(with_files(_union(wanted), session), name, session) if len(wanted) > 1 else None
-    if not whole:
+    union = without_needless_join(_union(wanted), session) if len(wanted) > 1 else None
+    if not (whole := union and _made(with_files(union, session), name, session)):
         yield lambda cases: cases
         return
     try:
@@ -75,6 +76,7 @@ def _union(wanted: Sequence[Cases]) -> Cases:
         wanted[0],
         columns=columns,
         dates=wanted[0].dates_read,
+        label_table=next((cases.label_table for cases in wanted if cases.label_table), None),
         by={f"group_{i}": group for i, group in enumerate([*groups, *periods[:1]], 1)},
         features={name: column for (column, _), name in names.items()},
         categorical=frozenset(name for (_, is_listed), name in names.items() if is_listed),

@@ -8,7 +8,13 @@ from typing import Any
 from scoresql._engines.session import Session, StatementError
 from scoresql._metrics import inspection
 from scoresql._model.cases import Cases, Source
-from scoresql._model.errors import ExtremeWeightsError, NoLabelsError, ScoreSqlError, suggestion
+from scoresql._model.errors import (
+    ExtremeWeightsError,
+    NoLabelsError,
+    RepeatedKeysError,
+    ScoreSqlError,
+    suggestion,
+)
 from scoresql._model.request import Request
 from scoresql._render.dialect import label_text
 from scoresql._render.sources import named_columns
@@ -28,13 +34,13 @@ def count_excluded(request: Request, session: Session) -> int:
                 f"The {name} has no usable rows. Check its source, columns and `where`."
             )
         if fault:
-            raise _failed_check(fault, extremes, alone, session)
+            raise _failed_check(fault, extremes, left_out, alone, session)
         excluded += 0 if cases is request.cases.reference else int(left_out)
     return excluded
 
 
 def _failed_check(
-    fault: str, extremes: list[float], request: Request, session: Session
+    fault: str, extremes: list[float], left_out: int, request: Request, session: Session
 ) -> ScoreSqlError:
     cases = request.cases
     match fault:
@@ -58,7 +64,7 @@ def _failed_check(
                 fix = "Pass a `threshold`."
             message = f"{name} needs probabilities, but {stray!r} is not in [0, 1]. {fix}"
         case "repeated keys":
-            message = (
+            return RepeatedKeysError(
                 "The table of labels has duplicate keys, which would multiply rows. "
                 "Keep one row for each key, or name more key columns in `on`."
             )
@@ -69,7 +75,7 @@ def _failed_check(
                 "Correct those rows, or leave them out with `where`."
             )
         case "no usable rows":
-            return _nothing_usable(cases, session)
+            return _nothing_usable(cases, left_out, session)
         case "unknown label" | "unknown predicted":
             message = (
                 f"{_holding(cases, [fault.split()[1]], session)} `probabilities` has only "
@@ -148,7 +154,19 @@ def _unreadable(source: Source, reason: str) -> str:
     return f"The source{name} cannot be read. {reason.rstrip('.')}. {fix}"
 
 
-def _nothing_usable(cases: Cases, session: Session) -> ScoreSqlError:
+def _nothing_usable(cases: Cases, left_out: int, session: Session) -> ScoreSqlError:
+    if not left_out and (own := cases.original or cases).is_filtered:
+        filters = ["`where`"] if own.where else []
+        filters += ["the dates from `since` to `until`"] if own.dates else []
+        return ScoreSqlError(
+            f"There are no usable rows: no row of the source matches {' and '.join(filters)}. "
+            "Check that filter, and that the scores have been loaded."
+        )
+    if cases.reference and cases.reference.by:
+        return ScoreSqlError(
+            "There are no usable rows: none has both a score and a group that the reference has. "
+            "Check that both sources spell the groups alike."
+        )
     labels = _labels(cases, "label", session) if cases.labels else set()
     seen = sorted(labels - {None})
     needed = " and ".join(cases.labels + cases.numbers)
@@ -157,8 +175,8 @@ def _nothing_usable(cases: Cases, session: Session) -> ScoreSqlError:
         + (f"The labels are {_listed(seen)}. " if seen else "")
         + "Check the source, `where` and the columns named."
     )
-    if cases.labels and not seen and (cases.original or cases).where is not None:
-        message = "There are no usable rows: `where` matches none with a label."
+    if cases.labels and not seen and (cases.original or cases).is_filtered:
+        message = "There are no usable rows: none of those that the filter keeps has a label."
     is_unlabelled = labels and all(text.lower() == "nan" for text in seen)
     return (NoLabelsError if is_unlabelled else ScoreSqlError)(message)
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from scoresql._engines.connect import Database
-from scoresql._model.errors import NoLabelsError, warn_caller
+from scoresql._engines.session import Session
+from scoresql._model.errors import NoLabelsError, RepeatedKeysError, ScoreSqlError, warn_caller
 from scoresql._model.request import Request, Table
 from scoresql._model.target import Saved, Target
 from scoresql._render.dialect import Dialect
@@ -13,6 +14,7 @@ from scoresql._render.saves import job_script, refuse_own_source
 from scoresql._run import runner, saving
 from scoresql._run.copies import copied
 from scoresql._run.gates import Gate
+from scoresql._run.label_joins import without_labels
 from scoresql._run.row_limit import MAX_ROWS
 from scoresql._run.warnings import warn
 
@@ -47,38 +49,19 @@ def run(
     wish: str = "auto",
     max_rows: int = MAX_ROWS,
 ) -> list[Outcome]:
-    """Saves come last, together. If no row has a label yet, and some task needs none, the tasks
-    that do are left out."""
+    """If no row has a label yet, and some task needs none, the tasks that do are left out. If the
+    labels repeat a key, the tasks that need no labels are saved before that error is raised."""
     if not tasks:
         return []
-    may_wait = not all(task.request.needs_labels for task in tasks)
-    saved = [task for task in tasks if task.target]
-    done: dict[Task, Outcome] = {}
-    with runner.session_for([t.request for t in tasks], db, timeout, bool(saved)) as session:
+    writes = any(task.target for task in tasks)
+    with runner.session_for([task.request for task in tasks], db, timeout, writes) as session:
         for task in tasks:
             if task.target:
                 refuse_own_source(task.request, task.target, session.dialect)
-        with copied([task.request.cases for task in tasks], session) as on_copy:
-
-            def request_of(task: Task) -> Request:
-                return replace(task.request, cases=on_copy(task.request.cases))
-
-            for task in (task for task in tasks if not task.target):
-                try:
-                    done[task] = Outcome(
-                        task, runner.run(request_of(task), session, wish, max_rows)
-                    )
-                except NoLabelsError:
-                    if not may_wait:
-                        raise
-            # Ahead of the transaction, since on DuckDB a fault's cause cannot be sought inside one.
-            wanted = [
-                (runner.prepared(request_of(task), session, wish), task.target, task.is_fetched)
-                for task in saved
-                if task.target
-            ]
-            made = saving.save(wanted, session, wish, may_wait) if saved else []
-            done |= {t: Outcome(t, *one) for t, one in zip(saved, made, strict=True) if one}
+        try:
+            done = _computed(tasks, session, wish, max_rows)
+        except RepeatedKeysError as error:
+            done = _without_labels(tasks, error, session, wish, max_rows)
     for task in tasks:
         if task in done:
             saved_rows = done[task].saved
@@ -88,6 +71,49 @@ def run(
         else:
             warn_caller(f"No row has a label yet, so {task.request.title} is left for a later run.")
     return [done[task] for task in tasks if task in done]
+
+
+def _computed(
+    tasks: Sequence[Task], session: Session, wish: str, max_rows: int
+) -> dict[Task, Outcome]:
+    """Saves come last, together."""
+    may_wait = not all(task.request.needs_labels for task in tasks)
+    done, saved = {}, [task for task in tasks if task.target]
+    with copied([task.request.cases for task in tasks], session) as on_copy:
+        requests = {
+            task: replace(task.request, cases=on_copy(task.request.cases)) for task in tasks
+        }
+        for task in (task for task in tasks if not task.target):
+            try:
+                done[task] = Outcome(task, runner.run(requests[task], session, wish, max_rows))
+            except NoLabelsError:
+                if not may_wait:
+                    raise
+        # Ahead of the transaction, since on DuckDB a fault's cause cannot be sought inside one.
+        wanted = [
+            (runner.prepared(requests[task], session, wish), task.target, task.is_fetched)
+            for task in saved
+            if task.target
+        ]
+        made = saving.save(wanted, session, wish, may_wait) if saved else []
+    return done | {task: Outcome(task, *one) for task, one in zip(saved, made, strict=True) if one}
+
+
+def _without_labels(
+    tasks: Sequence[Task], error: ScoreSqlError, session: Session, wish: str, max_rows: int
+) -> dict[Task, Outcome]:
+    """Runs the tasks that can do without the table of labels. Raises if there are others."""
+    requests = {task: without_labels(task.request, session) for task in tasks}
+    free = {task: replace(task, request=one) for task, one in requests.items() if one}
+    if len(free) == len(tasks):
+        warn_caller(f"{error} Until then, labelled_share is NULL.")
+        done = _computed(list(free.values()), session, wish, max_rows)
+        return {task: replace(done[one], task=task) for task, one in free.items()}
+    if not (saved := [task for task in free.values() if task.target]):
+        raise error
+    _computed(saved, session, wish, max_rows)
+    names = ", ".join(task.request.title for task in saved)
+    raise ScoreSqlError(f"{error} Only the metrics that need no labels were saved: {names}.")
 
 
 def _warn_of_cut_periods(outcome: Outcome, dialect: Dialect) -> None:

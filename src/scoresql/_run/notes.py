@@ -19,6 +19,11 @@ def of(table: Table, session: Session) -> tuple[str, ...]:
         found.append(
             session.remembered(id(own.label_table), lambda: _unscored_labels(own, session))
         )
+    if own.label_table and table.request.name == "top" and (own.is_filtered or any(found)):
+        found.append(
+            "A positive in the table of labels that has no score is not counted, which makes "
+            "recall and NDCG too high."
+        )
     return tuple(filter(None, found))
 
 

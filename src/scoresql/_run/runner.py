@@ -22,6 +22,7 @@ from scoresql._render.tokens import protected
 from scoresql._run import notes, profiling
 from scoresql._run.faults import count_excluded, explained
 from scoresql._run.files import files_of, with_files
+from scoresql._run.label_joins import without_needless_join
 from scoresql._run.row_limit import MAX_ROWS, refuse_early, too_many_rows
 
 Rows = Sequence[tuple[Any, ...]]
@@ -50,7 +51,9 @@ def session_for(
 
 
 def with_files_read(request: Request, session: Session) -> Request:
-    return request.with_each(lambda cases: with_files(cases, session))
+    return request.with_each(
+        lambda cases: with_files(without_needless_join(cases, session), session)
+    )
 
 
 def prepared(request: Request, session: Session, wish: str, max_rows: int | None = None) -> Request:
@@ -81,6 +84,7 @@ def written_for(
 
 def _with_present_files(request: Request, dialect: Dialect) -> Request:
     """A file's layout is part of the statement, so one that is there is looked at."""
+    request = request.with_each(lambda cases: without_needless_join(cases, None))
     paths = request.files
     if not (dialect.reads_files and paths and all(p.exists() or "*" in str(p) for p in paths)):
         return request

@@ -234,7 +234,7 @@ def _periods(ask: Asker, cases: Cases, ci: float | None, are_probabilities: bool
         return []
     whole, cases = replace(cases, by={}), replace(cases, by={"period": cases.period})
     # The model's own labelled rows say what a score means, whether it is a probability or not.
-    estimated = replace(cases, is_estimated=True, reference=whole, reference_bins=20)
+    estimated = replace(cases, is_estimated=True, reference=whole)
     parts = {
         "summary": _summaries(ask, cases, "periods", ci),
         "estimate": ask("auc", estimated, "estimate of periods"),

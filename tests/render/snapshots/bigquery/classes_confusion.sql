@@ -111,4 +111,4 @@ SELECT
     END AS predicted,
     total
 FROM matrix
-ORDER BY matrix.label_order, matrix.predicted_order
+ORDER BY matrix.label_order ASC, matrix.predicted_order ASC

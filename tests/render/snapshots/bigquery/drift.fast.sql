@@ -199,9 +199,9 @@ baseline_ends AS (
     FROM (
         SELECT
             baseline_quantiles.*,
-            LEAD(lowest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_lowest,
-            LEAD(highest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_highest,
-            LEAD(positives + negatives) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_weight
+            LEAD(lowest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_lowest,
+            LEAD(highest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_highest,
+            LEAD(positives + negatives) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_weight
         FROM baseline_quantiles
     ) neighbours
 ),
@@ -211,8 +211,8 @@ baseline_bins AS (
         feature_number,
         category,
         is_number,
-        ROW_NUMBER() OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS bin,
-        LAG(high) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS low,
+        ROW_NUMBER() OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS bin,
+        LAG(high) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS low,
         high,
         lowest,
         positives,
@@ -271,7 +271,7 @@ edges AS (
 binned_rows AS (
     SELECT
         CASE bin
-            WHEN 1 THEN RANGE_BUCKET(feature_1, ARRAY(SELECT edge FROM edges WHERE feature_number = 1 ORDER BY bin))
+            WHEN 1 THEN RANGE_BUCKET(feature_1, ARRAY(SELECT edge FROM edges WHERE feature_number = 1 ORDER BY bin ASC))
             WHEN 2 THEN CAST(NULL AS INT64)
         END AS bin,
         CASE bin
@@ -393,4 +393,4 @@ SELECT
     SUM(CASE WHEN kind_number = 3 THEN baseline_share ELSE 0 * baseline_share END) AS baseline_missing_rate
 FROM shares
 GROUP BY feature_number
-ORDER BY feature_number
+ORDER BY feature_number ASC

@@ -77,13 +77,15 @@ spans AS (
         ASIN(SQRT(CASE WHEN mean_score > 1 THEN 1 ELSE mean_score END)) AS score_angle
     FROM rates
 ),
--- Simpson's rule in 400 steps, below the mean score and above it.
+-- The trapezoid rule in 400 steps below the mean score, and as many above it.
 angles AS (
     SELECT
         n, positives, expected, sample_size, mean_score, observed_rate, z, t, fault,
         is_above,
-        CASE WHEN bin IN (1, 401) THEN 1 WHEN MOD(bin, 2) = 0 THEN 4 ELSE 2 END * width AS step_weight,
-        start_angle + width * (bin - 1) / 400 AS angle
+        width * (1 - COS(bin * 0.015707963267948967)) AS step_weight,
+        start_angle + width * (
+            CAST(bin AS Nullable(Float64)) / 400 - SIN(bin * 0.015707963267948967) / 6.283185307179586
+        ) AS angle
     FROM (
         SELECT
             spans.*,
@@ -94,7 +96,7 @@ angles AS (
         FROM spans
         CROSS JOIN (SELECT 0 AS is_above UNION ALL SELECT 1) sides
     ) halves
-    CROSS JOIN (SELECT number + 1 AS bin FROM numbers(401)) numbers
+    CROSS JOIN (SELECT number + 1 AS bin FROM numbers(399)) numbers
 ),
 -- Jeffreys' p-value is the share of the density that lies below the mean score.
 areas AS (
@@ -146,3 +148,4 @@ SETTINGS join_use_nulls = 1, prefer_column_name_to_alias = 1, allow_lossy_numeri
     use_variant_as_common_type = 0, aggregate_functions_null_for_empty = 0,
     short_circuit_function_evaluation = 'force_enable', join_default_strictness = 'ALL'
 )
+WHERE NOT throwIf(getSetting('readonly') = 1, 'This query needs the settings above. Give the user readonly = 2, not 1')

@@ -126,3 +126,4 @@ SETTINGS join_use_nulls = 1, prefer_column_name_to_alias = 1, allow_lossy_numeri
     use_variant_as_common_type = 0, aggregate_functions_null_for_empty = 0,
     short_circuit_function_evaluation = 'force_enable', join_default_strictness = 'ALL'
 )
+WHERE NOT throwIf(getSetting('readonly') = 1, 'This query needs the settings above. Give the user readonly = 2, not 1')

@@ -184,8 +184,9 @@ SELECT
     roc_auc,
     average_precision
 FROM class_rates
-ORDER BY class_rates.class
+ORDER BY class_rates.class ASC
 SETTINGS join_use_nulls = 1, prefer_column_name_to_alias = 1, allow_lossy_numeric_supertype = 1,
     use_variant_as_common_type = 0, aggregate_functions_null_for_empty = 0,
     short_circuit_function_evaluation = 'force_enable', join_default_strictness = 'ALL'
 )
+WHERE NOT throwIf(getSetting('readonly') = 1, 'This query needs the settings above. Give the user readonly = 2, not 1')

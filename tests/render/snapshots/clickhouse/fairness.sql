@@ -70,7 +70,7 @@ rates AS (
         tp / NULLIF(tp + fn, 0) AS tpr,
         fp / NULLIF(fp + tn, 0) AS fpr,
         tp / NULLIF(tp + fp, 0) AS precision,
-        CASE WHEN ROW_NUMBER() OVER (ORDER BY n DESC, group_1 NULLS LAST) = 1 THEN 1 ELSE 0 END AS is_reference
+        CASE WHEN ROW_NUMBER() OVER (ORDER BY n DESC, group_1 ASC NULLS LAST) = 1 THEN 1 ELSE 0 END AS is_reference
     FROM checked
     WHERE fault IS NULL
 ),
@@ -102,8 +102,9 @@ SELECT
     precision_ratio
 FROM ratios
 WHERE has_reference = 1
-ORDER BY guess NULLS LAST
+ORDER BY guess ASC NULLS LAST
 SETTINGS join_use_nulls = 1, prefer_column_name_to_alias = 1, allow_lossy_numeric_supertype = 1,
     use_variant_as_common_type = 0, aggregate_functions_null_for_empty = 0,
     short_circuit_function_evaluation = 'force_enable', join_default_strictness = 'ALL'
 )
+WHERE NOT throwIf(getSetting('readonly') = 1, 'This query needs the settings above. Give the user readonly = 2, not 1')

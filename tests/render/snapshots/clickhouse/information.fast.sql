@@ -209,9 +209,9 @@ ends AS (
     FROM (
         SELECT
             quantiles.*,
-            LEAD(lowest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_lowest,
-            LEAD(highest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_highest,
-            LEAD(positives + negatives) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_weight
+            LEAD(lowest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_lowest,
+            LEAD(highest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_highest,
+            LEAD(positives + negatives) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_weight
         FROM quantiles
     ) neighbours
 ),
@@ -221,8 +221,8 @@ bins AS (
         feature_number,
         category,
         is_number,
-        ROW_NUMBER() OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS bin,
-        LAG(high) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS low,
+        ROW_NUMBER() OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS bin,
+        LAG(high) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS low,
         high,
         lowest,
         positives,
@@ -294,8 +294,9 @@ FROM (
     WHERE fault IS NULL
 ) terms
 GROUP BY feature_number
-ORDER BY feature_number
+ORDER BY feature_number ASC
 SETTINGS join_use_nulls = 1, prefer_column_name_to_alias = 1, allow_lossy_numeric_supertype = 1,
     use_variant_as_common_type = 0, aggregate_functions_null_for_empty = 0,
     short_circuit_function_evaluation = 'force_enable', join_default_strictness = 'ALL'
 )
+WHERE NOT throwIf(getSetting('readonly') = 1, 'This query needs the settings above. Give the user readonly = 2, not 1')

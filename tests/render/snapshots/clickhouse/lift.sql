@@ -90,8 +90,8 @@ cut_counts AS (
 lift_bins AS (
     SELECT
         cut_counts.*,
-        GREATEST(0, tp - COALESCE(LAG(tp) OVER (ORDER BY bin), 0)) AS positives,
-        GREATEST(0, fp - COALESCE(LAG(fp) OVER (ORDER BY bin), 0)) AS negatives,
+        GREATEST(0, tp - COALESCE(LAG(tp) OVER (ORDER BY bin ASC), 0)) AS positives,
+        GREATEST(0, fp - COALESCE(LAG(fp) OVER (ORDER BY bin ASC), 0)) AS negatives,
         total_positives / (total_positives + total_negatives) AS base_rate
     FROM cut_counts
 )
@@ -111,8 +111,9 @@ SELECT
     ABS(tp / NULLIF(total_positives, 0) - fp / NULLIF(total_negatives, 0)) AS ks
 FROM lift_bins
 WHERE positives + negatives > 0
-ORDER BY bin
+ORDER BY bin ASC
 SETTINGS join_use_nulls = 1, prefer_column_name_to_alias = 1, allow_lossy_numeric_supertype = 1,
     use_variant_as_common_type = 0, aggregate_functions_null_for_empty = 0,
     short_circuit_function_evaluation = 'force_enable', join_default_strictness = 'ALL'
 )
+WHERE NOT throwIf(getSetting('readonly') = 1, 'This query needs the settings above. Give the user readonly = 2, not 1')

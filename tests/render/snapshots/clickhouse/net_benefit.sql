@@ -32,9 +32,9 @@ thresholds AS (
 -- Each threshold starts a bin.
 bins AS (
     SELECT
-        ROW_NUMBER() OVER (ORDER BY threshold NULLS FIRST, place) AS bin,
+        ROW_NUMBER() OVER (ORDER BY threshold ASC NULLS FIRST, place ASC) AS bin,
         threshold AS low,
-        LEAD(threshold) OVER (ORDER BY threshold NULLS FIRST, place) AS high,
+        LEAD(threshold) OVER (ORDER BY threshold ASC NULLS FIRST, place ASC) AS high,
         (SELECT MAX(is_float32) FROM cases) AS is_float32,
         place,
         threshold
@@ -117,10 +117,10 @@ cells AS (
             SUM(positives) OVER (ORDER BY bin DESC ROWS UNBOUNDED PRECEDING) AS tp,
             SUM(negatives) OVER (ORDER BY bin DESC ROWS UNBOUNDED PRECEDING) AS fp,
             SUM(positives) OVER (
-                ORDER BY bin ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+                ORDER BY bin ASC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
             ) AS fn,
             SUM(negatives) OVER (
-                ORDER BY bin ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+                ORDER BY bin ASC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
             ) AS tn,
             place,
             threshold
@@ -134,8 +134,9 @@ SELECT
     (tp - fp * threshold / (1 - threshold)) / NULLIF(tp + fp + fn + tn, 0) AS net_benefit,
     (tp + fn - (fp + tn) * threshold / (1 - threshold)) / NULLIF(tp + fp + fn + tn, 0) AS treat_all
 FROM cells
-ORDER BY place
+ORDER BY place ASC
 SETTINGS join_use_nulls = 1, prefer_column_name_to_alias = 1, allow_lossy_numeric_supertype = 1,
     use_variant_as_common_type = 0, aggregate_functions_null_for_empty = 0,
     short_circuit_function_evaluation = 'force_enable', join_default_strictness = 'ALL'
 )
+WHERE NOT throwIf(getSetting('readonly') = 1, 'This query needs the settings above. Give the user readonly = 2, not 1')

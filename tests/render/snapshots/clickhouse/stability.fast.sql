@@ -180,17 +180,17 @@ baseline_ends AS (
     FROM (
         SELECT
             baseline_quantiles.*,
-            LEAD(lowest) OVER (ORDER BY lowest) AS next_lowest,
-            LEAD(highest) OVER (ORDER BY lowest) AS next_highest,
-            LEAD(positives + negatives) OVER (ORDER BY lowest) AS next_weight
+            LEAD(lowest) OVER (ORDER BY lowest ASC) AS next_lowest,
+            LEAD(highest) OVER (ORDER BY lowest ASC) AS next_highest,
+            LEAD(positives + negatives) OVER (ORDER BY lowest ASC) AS next_weight
         FROM baseline_quantiles
     ) neighbours
 ),
 -- Each bin begins where the one before it ends.
 baseline_bins AS (
     SELECT
-        ROW_NUMBER() OVER (ORDER BY lowest) AS bin,
-        LAG(high) OVER (ORDER BY lowest) AS low,
+        ROW_NUMBER() OVER (ORDER BY lowest ASC) AS bin,
+        LAG(high) OVER (ORDER BY lowest ASC) AS low,
         high,
         lowest,
         positives,
@@ -304,3 +304,4 @@ SETTINGS join_use_nulls = 1, prefer_column_name_to_alias = 1, allow_lossy_numeri
     use_variant_as_common_type = 0, aggregate_functions_null_for_empty = 0,
     short_circuit_function_evaluation = 'force_enable', join_default_strictness = 'ALL'
 )
+WHERE NOT throwIf(getSetting('readonly') = 1, 'This query needs the settings above. Give the user readonly = 2, not 1')

@@ -147,4 +147,4 @@ SELECT
     positives,
     negatives
 FROM every_bin
-ORDER BY bin
+ORDER BY bin ASC

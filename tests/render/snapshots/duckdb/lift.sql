@@ -103,8 +103,8 @@ cut_counts AS (
 lift_bins AS (
     SELECT
         cut_counts.*,
-        GREATEST(0, tp - COALESCE(LAG(tp) OVER (ORDER BY bin), 0)) AS positives,
-        GREATEST(0, fp - COALESCE(LAG(fp) OVER (ORDER BY bin), 0)) AS negatives,
+        GREATEST(0, tp - COALESCE(LAG(tp) OVER (ORDER BY bin ASC), 0)) AS positives,
+        GREATEST(0, fp - COALESCE(LAG(fp) OVER (ORDER BY bin ASC), 0)) AS negatives,
         total_positives / (total_positives + total_negatives) AS base_rate
     FROM cut_counts
 )
@@ -124,4 +124,4 @@ SELECT
     ABS(tp / NULLIF(total_positives, 0) - fp / NULLIF(total_negatives, 0)) AS ks
 FROM lift_bins
 WHERE positives + negatives > 0
-ORDER BY bin
+ORDER BY bin ASC

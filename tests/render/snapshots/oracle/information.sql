@@ -119,9 +119,9 @@ ends AS (
     FROM (
         SELECT
             quantiles.*,
-            LEAD(lowest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_lowest,
-            LEAD(highest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_highest,
-            LEAD(positives + negatives) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_weight
+            LEAD(lowest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_lowest,
+            LEAD(highest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_highest,
+            LEAD(positives + negatives) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_weight
         FROM quantiles
     ) neighbours
 ),
@@ -131,8 +131,8 @@ bins AS (
         feature_number,
         category,
         is_number,
-        ROW_NUMBER() OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS bin,
-        LAG(high) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS low,
+        ROW_NUMBER() OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS bin,
+        LAG(high) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS low,
         high,
         lowest,
         positives,
@@ -204,4 +204,4 @@ FROM (
     WHERE fault IS NULL
 ) terms
 GROUP BY feature_number
-ORDER BY feature_number
+ORDER BY feature_number ASC

@@ -115,9 +115,9 @@ cut_ends AS (
     FROM (
         SELECT
             cut_quantiles.*,
-            LEAD(lowest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_lowest,
-            LEAD(highest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_highest,
-            LEAD(positives + negatives) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_weight
+            LEAD(lowest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_lowest,
+            LEAD(highest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_highest,
+            LEAD(positives + negatives) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_weight
         FROM cut_quantiles
     ) neighbours
 ),
@@ -127,8 +127,8 @@ cut_bins AS (
         feature_number,
         category,
         is_number,
-        ROW_NUMBER() OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS bin,
-        LAG(high) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS low,
+        ROW_NUMBER() OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS bin,
+        LAG(high) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS low,
         high,
         lowest,
         positives,
@@ -172,7 +172,7 @@ binned_rows AS (
     SELECT
         label,
         score,
-        UNNEST(ARRAY[WIDTH_BUCKET(feature_1, ARRAY(SELECT edge FROM edges WHERE feature_number = 1 ORDER BY bin)),
+        UNNEST(ARRAY[WIDTH_BUCKET(feature_1, ARRAY(SELECT edge FROM edges WHERE feature_number = 1 ORDER BY bin ASC)),
             CAST(NULL AS BIGINT)]) AS bin,
         UNNEST(ARRAY[feature_1, NULL::FLOAT8]) AS feature_value,
         UNNEST(ARRAY[CAST(NULL AS TEXT), feature_2]) AS category,
@@ -299,12 +299,19 @@ SELECT
     positives / NULLIF(positives + negatives, 0) AS prevalence,
     CASE WHEN infinite = 0 THEN score_sum / NULLIF(positives + negatives, 0) END AS mean_score,
     roc_auc,
-    CASE WHEN standard_error >= 0
-        THEN GREATEST(0, roc_auc - '1.9599639845400536'::FLOAT8 * standard_error)
+    CASE
+        WHEN standard_error IS NULL THEN NULL
+        WHEN roc_auc > 1 - 1e-14 THEN POWER('0.025'::FLOAT8, '1.0'::FLOAT8 / LEAST(positive_rows, negative_rows))
+        ELSE GREATEST(0, roc_auc - '1.9599639845400536'::FLOAT8 * standard_error)
     END AS roc_auc_low,
-    CASE WHEN standard_error >= 0
-        THEN LEAST(1, roc_auc + '1.9599639845400536'::FLOAT8 * standard_error)
+    CASE
+        WHEN standard_error IS NULL THEN NULL
+        WHEN roc_auc < 1e-14 THEN 1 - POWER('0.025'::FLOAT8, '1.0'::FLOAT8 / LEAST(positive_rows, negative_rows))
+        ELSE LEAST(1, roc_auc + '1.9599639845400536'::FLOAT8 * standard_error)
     END AS roc_auc_high
 FROM standard_errors
 WHERE n >= 1
-ORDER BY roc_auc_high NULLS LAST, feature_number, bin NULLS LAST, category NULLS LAST
+ORDER BY roc_auc_high ASC NULLS LAST,
+    feature_number ASC,
+    bin ASC NULLS LAST,
+    category ASC NULLS LAST

@@ -72,4 +72,4 @@ SELECT
     CAST(64 - 32 * is_float32 AS BIGINT) AS score_bits
 FROM checked
 WHERE fault IS NULL
-ORDER BY score NULLS LAST
+ORDER BY score ASC NULLS LAST

@@ -115,9 +115,9 @@ baseline_ends AS (
     FROM (
         SELECT
             baseline_quantiles.*,
-            LEAD(lowest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_lowest,
-            LEAD(highest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_highest,
-            LEAD(positives + negatives) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_weight
+            LEAD(lowest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_lowest,
+            LEAD(highest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_highest,
+            LEAD(positives + negatives) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_weight
         FROM baseline_quantiles
     ) neighbours
 ),
@@ -127,8 +127,8 @@ baseline_bins AS (
         feature_number,
         category,
         is_number,
-        ROW_NUMBER() OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS bin,
-        LAG(high) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS low,
+        ROW_NUMBER() OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS bin,
+        LAG(high) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS low,
         high,
         lowest,
         positives,
@@ -206,7 +206,7 @@ binned_rows AS (
         CASE WHEN feature_value IS NOT NULL THEN COALESCE(bin, 0) END AS bin
     FROM rows_to_bin
     LEFT JOIN (
-        SELECT feature_number AS edge_feature, bin, edge, LEAD(edge) OVER (PARTITION BY feature_number ORDER BY bin) AS next_edge
+        SELECT feature_number AS edge_feature, bin, edge, LEAD(edge) OVER (PARTITION BY feature_number ORDER BY bin ASC) AS next_edge
         FROM edges
     ) ranges
         ON edge_feature = feature_number AND feature_value >= edge AND (feature_value < next_edge OR next_edge IS NULL)
@@ -322,4 +322,4 @@ SELECT
     SUM(CASE WHEN kind_number = 3 THEN baseline_share ELSE 0 * baseline_share END) AS baseline_missing_rate
 FROM shares
 GROUP BY feature_number
-ORDER BY feature_number
+ORDER BY feature_number ASC

@@ -66,7 +66,7 @@ rates AS (
         tp / NULLIF(tp + fn, 0) AS tpr,
         fp / NULLIF(fp + tn, 0) AS fpr,
         tp / NULLIF(tp + fp, 0) AS precision,
-        CASE WHEN ROW_NUMBER() OVER (ORDER BY n DESC, group_1 NULLS LAST) = 1 THEN 1 ELSE 0 END AS is_reference
+        CASE WHEN ROW_NUMBER() OVER (ORDER BY n DESC, group_1 ASC NULLS LAST) = 1 THEN 1 ELSE 0 END AS is_reference
     FROM checked
     WHERE fault IS NULL
 ),
@@ -98,4 +98,4 @@ SELECT
     precision_ratio
 FROM ratios
 WHERE has_reference = 1
-ORDER BY guess NULLS LAST
+ORDER BY guess ASC NULLS LAST

@@ -141,4 +141,4 @@ SELECT
     positives,
     negatives
 FROM every_bin
-ORDER BY bin
+ORDER BY bin ASC

@@ -208,9 +208,9 @@ cut_ends AS (
     FROM (
         SELECT
             cut_quantiles.*,
-            LEAD(lowest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_lowest,
-            LEAD(highest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_highest,
-            LEAD(positives + negatives) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS next_weight
+            LEAD(lowest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_lowest,
+            LEAD(highest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_highest,
+            LEAD(positives + negatives) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_weight
         FROM cut_quantiles
     ) neighbours
 ),
@@ -220,8 +220,8 @@ cut_bins AS (
         feature_number,
         category,
         is_number,
-        ROW_NUMBER() OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS bin,
-        LAG(high) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest) AS low,
+        ROW_NUMBER() OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS bin,
+        LAG(high) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS low,
         high,
         lowest,
         positives,
@@ -288,7 +288,7 @@ binned_rows AS (
         CASE WHEN feature_value IS NOT NULL THEN COALESCE(bin, 0) END AS bin
     FROM rows_to_bin
     LEFT JOIN (
-        SELECT feature_number AS edge_feature, bin, edge, LEAD(edge) OVER (PARTITION BY feature_number ORDER BY bin) AS next_edge
+        SELECT feature_number AS edge_feature, bin, edge, LEAD(edge) OVER (PARTITION BY feature_number ORDER BY bin ASC) AS next_edge
         FROM edges
     ) ranges
         ON edge_feature = feature_number AND feature_value >= edge AND (feature_value < next_edge OR next_edge IS NULL)
@@ -502,12 +502,19 @@ SELECT
     positives / NULLIF(positives + negatives, 0) AS prevalence,
     CASE WHEN infinite = 0 THEN score_sum / NULLIF(positives + negatives, 0) END AS mean_score,
     roc_auc,
-    CASE WHEN standard_error >= 0
-        THEN GREATEST(0, roc_auc - CAST('1.9599639845400536' AS DOUBLE) * standard_error)
+    CASE
+        WHEN standard_error IS NULL THEN NULL
+        WHEN roc_auc > 1 - 1e-14 THEN POWER(CAST('0.025' AS DOUBLE), CAST('1.0' AS DOUBLE) / LEAST(positive_rows, negative_rows))
+        ELSE GREATEST(0, roc_auc - CAST('1.9599639845400536' AS DOUBLE) * standard_error)
     END AS roc_auc_low,
-    CASE WHEN standard_error >= 0
-        THEN LEAST(1, roc_auc + CAST('1.9599639845400536' AS DOUBLE) * standard_error)
+    CASE
+        WHEN standard_error IS NULL THEN NULL
+        WHEN roc_auc < 1e-14 THEN 1 - POWER(CAST('0.025' AS DOUBLE), CAST('1.0' AS DOUBLE) / LEAST(positive_rows, negative_rows))
+        ELSE LEAST(1, roc_auc + CAST('1.9599639845400536' AS DOUBLE) * standard_error)
     END AS roc_auc_high
 FROM standard_errors
 WHERE n >= 1
-ORDER BY roc_auc_high NULLS LAST, feature_number, bin NULLS LAST, category NULLS LAST
+ORDER BY roc_auc_high ASC NULLS LAST,
+    feature_number ASC,
+    bin ASC NULLS LAST,
+    category ASC NULLS LAST

@@ -80,13 +80,15 @@ spans AS (
         ASIN(SQRT(CASE WHEN mean_score > 1 THEN 1 ELSE mean_score END)) AS score_angle
     FROM rates
 ),
--- Simpson's rule in 400 steps, below the mean score and above it.
+-- The trapezoid rule in 400 steps below the mean score, and as many above it.
 angles AS (
     SELECT
         n, positives, expected, sample_size, mean_score, observed_rate, z, t, fault,
         is_above,
-        CASE WHEN bin IN (1, 401) THEN 1 WHEN MOD(bin, 2) = 0 THEN 4 ELSE 2 END * width AS step_weight,
-        start_angle + width * (bin - 1) / 400 AS angle
+        width * (1 - COS(bin * CAST('0.015707963267948967' AS DOUBLE))) AS step_weight,
+        start_angle + width * (
+            CAST(bin AS DOUBLE) / 400 - SIN(bin * CAST('0.015707963267948967' AS DOUBLE)) / CAST('6.283185307179586' AS DOUBLE)
+        ) AS angle
     FROM (
         SELECT
             spans.*,
@@ -97,7 +99,7 @@ angles AS (
         FROM spans
         CROSS JOIN (SELECT 0 AS is_above UNION ALL SELECT 1) sides
     ) halves
-    CROSS JOIN (SELECT EXPLODE(SEQUENCE(1, 401)) AS bin) numbers
+    CROSS JOIN (SELECT EXPLODE(SEQUENCE(1, 399)) AS bin) numbers
 ),
 -- Jeffreys' p-value is the share of the density that lies below the mean score.
 areas AS (

@@ -197,4 +197,4 @@ SELECT
     roc_auc,
     average_precision
 FROM class_rates
-ORDER BY class_rates.class
+ORDER BY class_rates.class ASC

@@ -28,9 +28,9 @@ thresholds AS (
 -- Each threshold starts a bin.
 bins AS (
     SELECT
-        ROW_NUMBER() OVER (ORDER BY threshold NULLS FIRST, place) AS bin,
+        ROW_NUMBER() OVER (ORDER BY threshold ASC NULLS FIRST, place ASC) AS bin,
         threshold AS low,
-        LEAD(threshold) OVER (ORDER BY threshold NULLS FIRST, place) AS high,
+        LEAD(threshold) OVER (ORDER BY threshold ASC NULLS FIRST, place ASC) AS high,
         (SELECT MAX(is_float32) FROM cases) AS is_float32,
         place,
         threshold
@@ -123,10 +123,10 @@ cells AS (
             SUM(positives) OVER (ORDER BY bin DESC ROWS UNBOUNDED PRECEDING) AS tp,
             SUM(negatives) OVER (ORDER BY bin DESC ROWS UNBOUNDED PRECEDING) AS fp,
             SUM(positives) OVER (
-                ORDER BY bin ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+                ORDER BY bin ASC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
             ) AS fn,
             SUM(negatives) OVER (
-                ORDER BY bin ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+                ORDER BY bin ASC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
             ) AS tn,
             place,
             threshold
@@ -140,4 +140,4 @@ SELECT
     (tp - fp * threshold / (1 - threshold)) / NULLIF(tp + fp + fn + tn, 0) AS net_benefit,
     (tp + fn - (fp + tn) * threshold / (1 - threshold)) / NULLIF(tp + fp + fn + tn, 0) AS treat_all
 FROM cells
-ORDER BY place
+ORDER BY place ASC

@@ -174,17 +174,17 @@ baseline_ends AS (
     FROM (
         SELECT
             baseline_quantiles.*,
-            LEAD(lowest) OVER (ORDER BY lowest) AS next_lowest,
-            LEAD(highest) OVER (ORDER BY lowest) AS next_highest,
-            LEAD(positives + negatives) OVER (ORDER BY lowest) AS next_weight
+            LEAD(lowest) OVER (ORDER BY lowest ASC) AS next_lowest,
+            LEAD(highest) OVER (ORDER BY lowest ASC) AS next_highest,
+            LEAD(positives + negatives) OVER (ORDER BY lowest ASC) AS next_weight
         FROM baseline_quantiles
     ) neighbours
 ),
 -- Each bin begins where the one before it ends.
 baseline_bins AS (
     SELECT
-        ROW_NUMBER() OVER (ORDER BY lowest) AS bin,
-        LAG(high) OVER (ORDER BY lowest) AS low,
+        ROW_NUMBER() OVER (ORDER BY lowest ASC) AS bin,
+        LAG(high) OVER (ORDER BY lowest ASC) AS low,
         high,
         lowest,
         positives,

@@ -124,4 +124,4 @@ SELECT
     SUM(total * (ABS(mean_score - observed_rate))) OVER ()
         / NULLIF(SUM(total) OVER (), 0) AS ece
 FROM bin_rates
-ORDER BY bin
+ORDER BY bin ASC
