@@ -1,6 +1,6 @@
 """Ninety days of made-up loans and three nights of nightly.toml, in the database SCORESQL_DB.
 
-Labels come a week late. The model decays from day 86, and incomes shift from day 92.
+Labels come a week late. The model "cards" decays from day 86, and its incomes shift from day 92.
 It makes tables whose names begin with loan_ and daily_, so give it a scratch database.
 """
 
@@ -16,7 +16,7 @@ import sqlalchemy
 import scoresql
 
 JOB = Path(__file__).with_name("nightly.toml")
-ROWS_A_DAY, LABEL_DELAY = 1500, 7
+ROWS_A_DAY, LABEL_DELAY = 3000, 7
 
 
 def date_of(day):
@@ -25,13 +25,16 @@ def date_of(day):
 
 def loans(day):
     random = np.random.default_rng(day)
-    income, age = random.normal(0.8 * (day >= 92), 1, ROWS_A_DAY), random.normal(0, 1, ROWS_A_DAY)
+    is_cards = np.arange(ROWS_A_DAY) % 2 == 0
+    income, age = random.normal(0.8 * (day >= 92) * is_cards), random.normal(0, 1, ROWS_A_DAY)
     risk = -1 - 1.2 * income - 0.6 * age
-    true_risk = risk if day < 86 else -1 - 0.6 * age
+    true_risk = np.where(is_cards & (day >= 86), -1 - 0.6 * age, risk)
+    midnight = pd.Timestamp(date_of(day), tz="America/New_York")
     return pd.DataFrame(
         {
             "id": day * ROWS_A_DAY + np.arange(ROWS_A_DAY),
-            "scored_on": date_of(day),
+            "model": np.where(is_cards, "cards", "mortgages"),
+            "scored_at": midnight + pd.to_timedelta(random.uniform(0, 23, ROWS_A_DAY), "h"),
             "income": income,
             "age": age,
             "channel": random.choice(["branch", "web"], ROWS_A_DAY),
