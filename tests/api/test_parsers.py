@@ -10,10 +10,10 @@ from scoresql import Scores, ScoreSqlError, Sql
 from scoresql._api import job_file
 from scoresql._cli.values import named_values
 from scoresql._engines import ENGINES, dialect_named
+from scoresql._judge.gates import Gate
 from scoresql._model.request import Table
 from scoresql._model.target import Target
-from scoresql._run import jobs
-from scoresql._run.gates import Gate
+from scoresql._tasks import jobs
 from tests.support.needs import ROOT
 
 REQUEST = Scores("t", label="y", score="p").auc()._request

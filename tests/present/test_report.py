@@ -7,7 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 from scoresql import Scores, ScoreSqlError
-from scoresql._present import report
+from scoresql._tasks import report
 from tests.support.needs import ROOT
 
 CELLS = ("tp", "fp", "fn", "tn")

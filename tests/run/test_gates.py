@@ -7,8 +7,8 @@ import pytest
 
 from scoresql import Classes, Period, Scores, ScoreSqlWarning
 from scoresql._engines import dialect_named
-from scoresql._run import dbt
-from scoresql._run.gates import Gate
+from scoresql._judge.gates import Gate
+from scoresql._tasks import dbt
 from tests.support.databases import new_name
 
 # A day's labels by their AUC, best score first. "." waits for labels, and "-" has no rows.

@@ -8,7 +8,7 @@ from scoresql import ScoreSqlError
 from scoresql._api import job_file
 from scoresql._cli.values import named_values
 from scoresql._engines import dialect_named
-from scoresql._run import jobs
+from scoresql._tasks import jobs
 from tests.support import shells
 from tests.support.databases import new_name
 from tests.support.needs import ROOT

@@ -8,7 +8,7 @@ import pytest
 
 from scoresql import Classes, Period, Scores, ScoreSqlError, Sql
 from scoresql._render.plans import TUNING
-from scoresql._run import jobs
+from scoresql._tasks import jobs
 from tests.support import expected
 from tests.support.cases import Table, assert_rows
 from tests.support.databases import new_name

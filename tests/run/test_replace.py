@@ -8,7 +8,7 @@ import pytest
 from scoresql import Period, Saved, Scores, ScoreSqlError, ScoreSqlWarning, Sql
 from scoresql._engines import dialect_named
 from scoresql._model.target import Target
-from scoresql._run import jobs
+from scoresql._tasks import jobs
 from tests.support.databases import new_name
 
 DAYS = [dt.date(2026, 3, day) for day in (1, 2)]

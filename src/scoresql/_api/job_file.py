@@ -14,6 +14,7 @@ from scoresql._api.classes import Classes
 from scoresql._api.scores import Scores
 from scoresql._engines import EMBEDDED, dialect_named
 from scoresql._engines.connect import Database
+from scoresql._judge.gates import Gate
 from scoresql._metrics import by_name
 from scoresql._model.arguments import choice, groups, no_url, plain, several, where_of
 from scoresql._model.errors import NoLabelsError, ScoreSqlError, suggestion, warn_caller
@@ -21,13 +22,11 @@ from scoresql._model.fragments import Sql, looks_like_path
 from scoresql._model.period import Period
 from scoresql._model.request import titles
 from scoresql._model.target import Target
-from scoresql._present import report
 from scoresql._present.report.brief import Brief, page_file
 from scoresql._present.result import Result
 from scoresql._render.tokens import tokens
-from scoresql._run import jobs
-from scoresql._run.gates import Gate
-from scoresql._run.jobs import Task
+from scoresql._tasks import jobs, report
+from scoresql._tasks.jobs import Task
 
 _DESCRIPTIONS: dict[str, Callable[..., Any]] = {
     "scores": Scores,

@@ -12,9 +12,10 @@ from scoresql._model.request import Request
 from scoresql._model.target import Saved, Target
 from scoresql._present.result import Result
 from scoresql._render.statements import select
-from scoresql._run import jobs, runner
+from scoresql._run import runner
 from scoresql._run.row_limit import MAX_ROWS
 from scoresql._run.warnings import warn
+from scoresql._tasks import jobs
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)

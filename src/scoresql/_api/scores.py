@@ -385,8 +385,8 @@ class Scores:
             notes: Your own words, which the page shows as plain text.
             timeout: Seconds for all queries together.
         """
-        from scoresql._present import report
         from scoresql._present.report.brief import page_file
+        from scoresql._tasks import report
 
         file = page_file(path)
         brief = self._brief(title, threshold, baseline, challengers, features, categorical, notes)

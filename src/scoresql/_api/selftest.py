@@ -19,13 +19,13 @@ from scoresql._model.metric import Answer, Metric
 from scoresql._model.request import Request
 from scoresql._model.target import Target
 from scoresql._present import report
-from scoresql._present.report import findings
 from scoresql._present.report.brief import Brief
 from scoresql._render.dialect import Dialect
 from scoresql._render.plans import fitting
 from scoresql._render.saves import Save
 from scoresql._render.templates import dialect_macros, fill, macros, save_macros
 from scoresql._run import runner, saving
+from scoresql._tasks.report import gathering
 
 _COLUMNS = ("region", "label", "guess", "p", "single", "w", "scored_on")
 # In the north, positives weigh 4 and negatives 6, and two scores tie. The NULL region is perfect.
@@ -107,7 +107,7 @@ def _no_plan(request: Request, session: Session) -> str | None:
 
 def _wrong_report(cases: Cases, session: Session) -> str | None:
     with session.snapshot():
-        page = report.page(findings.found_in(session, Brief(cases), lambda _: None))
+        page = report.page(gathering.found_in(session, Brief(cases), lambda _: None))
     return None if f"{11.5 / 16:.3f}" in page else "the page does not show the AUC"
 
 

@@ -17,7 +17,7 @@ from scoresql._present import formats
 if TYPE_CHECKING:
     from scoresql._api.query import Query
     from scoresql._model.request import Table
-    from scoresql._run.jobs import Task
+    from scoresql._tasks.jobs import Task
 
 if TYPE_CHECKING:
     Dialect = str
@@ -75,9 +75,9 @@ def deliver(
     max_rows: MaxRows = 1_000_000,
     verbose: Verbose = False,
 ) -> None:
+    from scoresql._judge.gates import Gate
     from scoresql._model.target import Target
-    from scoresql._run import jobs
-    from scoresql._run.gates import Gate
+    from scoresql._tasks import jobs
 
     with as_usage_errors():
         query = query.parallel(parallel)
@@ -131,7 +131,7 @@ def run(
       scoresql run job.toml --set run_date=2026-01-31
     """
     from scoresql._api import job_file
-    from scoresql._run import jobs
+    from scoresql._tasks import jobs
 
     read = job_file.read(job, named_values(settings))
     if sql and not read.tasks:
@@ -156,7 +156,7 @@ def _carried_out(
     plot: Path | None = None,
 ) -> list[str]:
     """Gives the failures of the gates."""
-    from scoresql._run import jobs
+    from scoresql._tasks import jobs
 
     if verbose:
         logging.getLogger("scoresql").addHandler(logging.StreamHandler())

@@ -23,8 +23,8 @@ from scoresql._model.request import titles
 
 if TYPE_CHECKING:
     from scoresql._api.scores import Scores
+    from scoresql._judge.gates import Gate
     from scoresql._model.request import Request
-    from scoresql._run.gates import Gate
 
 
 def _scores_or_job(**given: Any) -> "Scores | Path":
@@ -77,9 +77,9 @@ def _export(
     from scoresql._api import job_file
     from scoresql._api.query import Query
     from scoresql._present.files import write_whole
-    from scoresql._render.export import INDEX, UNDO, Export
-    from scoresql._run import dbt
     from scoresql._run.runner import written_for
+    from scoresql._tasks import dbt
+    from scoresql._tasks.export import INDEX, UNDO, Export
 
     gates: dict[int, Sequence[Gate]] = {}
     with as_usage_errors():
@@ -121,7 +121,7 @@ def _export(
 
 
 def _gates(texts: list[str], requests: dict[int, "Request"]) -> dict[int, Sequence["Gate"]]:
-    from scoresql._run.gates import Gate
+    from scoresql._judge.gates import Gate
 
     found: dict[int, list[Gate]] = {number: [] for number in requests}
     for text in texts:

@@ -40,8 +40,8 @@ def report(
     Example:
       scoresql report scores.csv --label churned --score p --by region --out report.html
     """
-    from scoresql._present.report import write
     from scoresql._present.report.brief import page_file
+    from scoresql._tasks.report import write
 
     with as_usage_errors():
         if "predicted" in scores._cases.columns:

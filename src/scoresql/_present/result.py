@@ -3,10 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from scoresql._judge.gates import Gate
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.request import Table
 from scoresql._present import formats, plots
-from scoresql._run.gates import Gate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

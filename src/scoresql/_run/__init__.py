@@ -1,1 +1,1 @@
-"""Looking at the data, running, saving, and explaining a failure."""
+"""Probing the data, choosing the plan, running, saving, and explaining a failure."""

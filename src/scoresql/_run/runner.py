@@ -11,6 +11,7 @@ from typing import Any
 
 from scoresql._engines.connect import Database, connect, own_database
 from scoresql._engines.session import Session, StatementError
+from scoresql._files.finding import files_of, with_files
 from scoresql._model.columns import Kind
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.request import Request, Table
@@ -21,7 +22,6 @@ from scoresql._render.templates import dialect_macros, fill_all
 from scoresql._render.tokens import protected
 from scoresql._run import notes, profiling
 from scoresql._run.faults import count_excluded, explained
-from scoresql._run.files import files_of, with_files
 from scoresql._run.label_joins import without_needless_join
 from scoresql._run.row_limit import MAX_ROWS, refuse_early, too_many_rows
 

@@ -10,8 +10,8 @@ from scoresql import Scores, Sql
 from scoresql._api.selftest import inline_rows
 from scoresql._engines.oracle import DIALECT as ORACLE
 from scoresql._metrics import inspection
-from scoresql._render.export import Export
 from scoresql._render.statements import render, sample
+from scoresql._tasks.export import Export
 from tests.engines.oracle import rules
 from tests.support import catalogue
 from tests.support.cases import assert_rows

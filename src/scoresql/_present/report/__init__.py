@@ -1,32 +1,14 @@
-"""The HTML report: `findings` asks the database, and the other modules present the answers."""
+"""The HTML report, from results that have been gathered."""
 
-from collections.abc import Callable
 from datetime import UTC, datetime
-from pathlib import Path
 
 import jinja2
 from markupsafe import Markup
 
-from scoresql._engines.connect import Database
-from scoresql._present.files import write_whole
 from scoresql._present.report import cautions, changes, charts, findings, trends, verdict, wording
-from scoresql._present.report.brief import Brief
 from scoresql._version import __version__
 
 _MOST_GROUPS = 200
-
-
-def write(
-    brief: Brief,
-    db: Database | None,
-    file: Path,
-    timeout: float | None = None,
-    progress: Callable[[str], None] = lambda _: None,
-) -> None:
-    """Write the page, once every query has succeeded. `progress` is told of each step."""
-    write_whole(
-        {file: page(findings.gather(brief, db, timeout, progress)).encode(errors="replace")}
-    )
 
 
 def page(found: findings.Findings) -> str:

@@ -3,8 +3,7 @@
 from itertools import pairwise
 
 from scoresql._model.request import group_name
-from scoresql._present.report.asking import Row
-from scoresql._present.report.findings import FEW, Findings
+from scoresql._present.report.findings import FEW, Findings, Row
 from scoresql._present.report.wording import amount, exact, fixed, percent
 
 Caution = tuple[str, str] | None

@@ -1,7 +1,6 @@
 """Sentences on what has changed: since the baseline, and over the periods."""
 
-from scoresql._present.report.asking import Row
-from scoresql._present.report.findings import FEW, LEVEL, Findings
+from scoresql._present.report.findings import FEW, LEVEL, Findings, Row
 from scoresql._present.report.wording import amount, fixed, period_name
 
 # The customary limits of the population stability index.

@@ -2,9 +2,8 @@
 
 import math
 
-from scoresql._present.report.asking import Row
 from scoresql._present.report.axes import LOG_TICKS, Chart, Point, percent_ticks, round_step
-from scoresql._present.report.findings import Findings
+from scoresql._present.report.findings import Findings, Row
 from scoresql._present.report.wording import depth
 
 

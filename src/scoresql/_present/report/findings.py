@@ -1,20 +1,10 @@
-"""What the report asks the database, on one snapshot. A result serves all that it can."""
+"""The results that a report shows."""
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from dataclasses import dataclass, field
+from typing import Any
 
-from scoresql._engines.connect import Database
-from scoresql._engines.session import Session
 from scoresql._model.cases import Cases
-from scoresql._model.errors import ExtremeWeightsError, ScoreSqlError
-from scoresql._model.request import Request
-from scoresql._present.report.asking import Asker, Row, request_of
 from scoresql._present.report.brief import Brief
-from scoresql._present.report.order import in_natural_order
-from scoresql._run import runner
-from scoresql._run.copies import copied
 
 # A class with fewer cases than this gives numbers that are mostly luck.
 FEW = 30
@@ -23,7 +13,8 @@ LEVEL = 0.05
 # Under this share of positives, all decisions lie in the first percents of the cases.
 _RARE = 0.02
 _CLEARLY_REVERSED = 0.45
-_RARE_DEPTHS = (0.001, 0.005, 0.01, 0.05, 0.1, 0.25, 0.5)
+
+Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -63,7 +54,7 @@ class Findings:
 
     @property
     def is_rare(self) -> bool:
-        return _is_rare(self.summary)
+        return is_rare(self.summary)
 
     @property
     def first_cases(self) -> Row:
@@ -90,194 +81,5 @@ class Findings:
         return points, points.index(chosen)
 
 
-def gather(
-    brief: Brief, db: Database | None, timeout: float | None, progress: Callable[[str], None]
-) -> Findings:
-    # Made first, so that a fault in the brief shows before any work is done.
-    requests = [request_of("summary", brief.cases), *_further_requests(brief).values()]
-    with runner.session_for(requests, db, timeout) as session, session.snapshot():
-        return found_in(session, brief, progress)
-
-
-def found_in(session: Session, brief: Brief, progress: Callable[[str], None]) -> Findings:
-    """Inside the session's snapshot."""
-    further = _further_requests(brief)
-    wanted = [brief.cases, replace(brief.cases, by={}), *(r.cases for r in further.values())]
-    with copied(wanted, session) as on_copy:
-        found = _found(Asker(session, on_copy, progress), brief, further)
-    # The copy holds none of the baseline's rows.
-    ask = Asker(session, lambda cases: cases, progress, found.sql)
-    if brief.baseline:
-        found.more["baseline"] = ask("volume", brief.baseline, "size of the baseline")
-    if "change" in further and (baseline := brief.baseline):
-        cells = ask.rows(_class_sizes_request(baseline), "class sizes of the baseline")
-        found.more["baseline"][0]["smaller class"] = min(_class_sizes(cells[0]))
-    return found
-
-
-def _further_requests(brief: Brief) -> dict[str, Request]:
-    whole, baseline, requests = replace(brief.cases, by={}), brief.baseline, {}
-    period = brief.cases.period
-    by_period = replace(whole, by={"period": period}) if period else whole
-    features = {"features": brief.features, "categorical": brief.categorical}
-    if baseline:
-        requests["stability"] = request_of("stability", whole, baseline=baseline)
-    if baseline and period:
-        requests["stability of periods"] = request_of("stability", by_period, baseline=baseline)
-    if baseline and baseline.labels:
-        requests["change"] = request_of("change", whole, baseline=baseline)
-    if brief.challengers:
-        requests["compare"] = request_of("compare", whole, other_score=brief.challengers)
-    for name, column in brief.challengers.items():
-        theirs = replace(whole, columns={**whole.columns, "score": column})
-        requests[f"roc of {name}"] = request_of("roc", theirs, points=200)
-    if brief.features:
-        requests |= {
-            name: request_of(name, whole, **features) for name in ("information", "segments")
-        }
-    if brief.features and baseline:
-        requests["drift"] = request_of("drift", whole, baseline=baseline, **features)
-    if brief.features and baseline and period:
-        requests["drift of periods"] = request_of("drift", by_period, baseline=baseline, **features)
-    return requests
-
-
-def _class_sizes_request(cases: Cases) -> Request:
-    return request_of("confusion", replace(cases, has_unit_weights=True), threshold=0)
-
-
-def _class_sizes(cells: Row) -> tuple[float, float]:
-    return cells["tp"] + cells["fn"], cells["fp"] + cells["tn"]
-
-
-def _summaries(ask: Asker, cases: Cases, title: str, ci: float | None) -> list[Row]:
-    return _with_class_sizes(ask, cases, ask("summary", cases, title, ci=ci), title)
-
-
-def _with_class_sizes(ask: Asker, cases: Cases, summaries: list[Row], title: str) -> list[Row]:
-    sizes = [(row["positives"] or 0, row["negatives"] or 0) for row in summaries]
-    if "weight" in cases.columns:
-        rows = ask.rows(_class_sizes_request(cases), f"class sizes of {title}")
-        sizes = list(map(_class_sizes, rows))
-    pairs = zip(summaries, sizes, strict=True)
-    return [row | {"class sizes": size, "smaller class": min(size)} for row, size in pairs]
-
-
-def _found(ask: Asker, brief: Brief, further: dict[str, Request]) -> Findings:
-    cases, whole = brief.cases, replace(brief.cases, by={})
-    ci: float | None = 0.95
-    try:
-        [summary] = ask("summary", whole, ci=ci)
-    except ExtremeWeightsError:
-        ci = None
-        [summary] = ask("summary", whole)
-    if not (roc := ask("roc", whole)):
-        raise ScoreSqlError("There is nothing to report: every weight is 0.")
-    are_probabilities = summary["brier"] is not None
-    is_tested = are_probabilities and bool(ci)
-    lift = ask("lift", whole, depths=_RARE_DEPTHS if _is_rare(summary) else None)
-    threshold = brief.threshold
-    if threshold is None and _is_rare(summary):
-        threshold = lift[_RARE_DEPTHS.index(0.01)]["threshold"]
-    if threshold is None:
-        threshold = 0.5 if are_probabilities else _widest_gap(roc)
-    [confusion] = ask("confusion", whole, threshold=threshold, ci=ci)
-    span = _close_up(roc) if are_probabilities else None
-    histogram = ask("histogram", whole, range=span)
-    if _is_crowded(histogram) and (bulk := _bulk(roc)):
-        span, histogram = bulk, ask("histogram", whole, range=bulk)
-    grouped = replace(
-        cases, by={n: group for n, group in cases.by.items() if n != cases.period_name}
-    )
-    groups, class_sizes = _groups(ask, grouped, summary, ci, is_tested)
-    periods = _periods(ask, cases, ci, are_probabilities)
-    return Findings(
-        brief=brief,
-        engine=f"{ask.session.dialect.title} {ask.session.version()}",
-        summary=summary,
-        roc=roc,
-        confusion=confusion,
-        lift=lift,
-        histogram=histogram,
-        is_close_up=span is not None,
-        # In bins of equal width, a dot of two cases would look like one of thousands.
-        calibration=ask("calibration", whole, strategy="quantile", ci=ci)
-        if are_probabilities
-        else [],
-        backtest=ask("backtest", whole)[0] if is_tested else None,
-        groups=groups,
-        class_sizes=class_sizes,
-        periods=[row for row in periods if row["period"] is not None],
-        rows_without_period=sum(row["n"] for row in periods if row["period"] is None),
-        more={title: ask.rows(request, title) for title, request in further.items()},
-        sql=ask.sql,
-    )
-
-
-def _groups(
-    ask: Asker, cases: Cases, summary: Row, ci: float | None, is_tested: bool
-) -> tuple[list[Row], tuple[float, float]]:
-    """The groups, and the cases of each class in all of them."""
-    groups = _summaries(ask, cases, "groups", ci) if cases.by else []
-    sizes = [
-        row["class sizes"] for row in groups or _with_class_sizes(ask, cases, [summary], "all")
-    ]
-    if groups and is_tested:
-        for row, test in zip(groups, ask("backtest", cases, "backtest of groups"), strict=True):
-            row["own backtest"] = test
-    positives, negatives = map(sum, zip(*sizes, strict=True))
-    return in_natural_order(groups, list(cases.by)), (positives, negatives)
-
-
-def _periods(ask: Asker, cases: Cases, ci: float | None, are_probabilities: bool) -> list[Row]:
-    if not cases.period:
-        return []
-    whole, cases = replace(cases, by={}), replace(cases, by={"period": cases.period})
-    # The model's own labelled rows say what a score means, whether it is a probability or not.
-    estimated = replace(cases, is_estimated=True, reference=whole)
-    parts = {
-        "summary": _summaries(ask, cases, "periods", ci),
-        "estimate": ask("auc", estimated, "estimate of periods"),
-    }
-    if are_probabilities and ci:
-        parts["backtest"] = ask("backtest", cases, "backtest of periods")
-    rows = ask("volume", cases)
-    for name, found in parts.items():
-        for row, part in zip(rows, found, strict=True):
-            row[name] = part
-    return rows
-
-
-def _is_rare(summary: Row) -> bool:
+def is_rare(summary: Row) -> bool:
     return bool(0 < summary["prevalence"] < _RARE)
-
-
-def _widest_gap(roc: list[Row]) -> float:
-    """Scores on another scale have no natural threshold: start where the classes part most."""
-    finite = [row for row in roc[1:] if math.isfinite(row["threshold"])]
-    best = max(finite, key=lambda row: abs((row["tpr"] or 0) - (row["fpr"] or 0)), default=None)
-    return float(best["threshold"]) if best else 0.0
-
-
-def _close_up(roc: list[Row]) -> tuple[float, float] | None:
-    """The probabilities of a rare event would all fall into the first bins of 0 to 1."""
-    top = roc[1]["threshold"]
-    ends = (0.0001, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
-    return next(((0, end) for end in ends if top <= end), None)
-
-
-def _is_crowded(histogram: list[Row]) -> bool:
-    totals = [row["positives"] + row["negatives"] for row in histogram]
-    return bool(max(totals) > 0.9 * sum(totals))
-
-
-def _bulk(roc: list[Row]) -> tuple[float, float] | None:
-    """The range of the scores without the far 1% at each end, where outliers are."""
-    total = roc[-1]["tp"] + roc[-1]["fp"]
-    inner = [
-        row["threshold"]
-        for before, row in pairwise(roc)
-        if row["tp"] + row["fp"] > 0.01 * total and before["tp"] + before["fp"] < 0.99 * total
-    ]
-    low, high = min(inner), max(inner)
-    return (low, high) if 1e-9 * abs(high) < high - low < 1e300 else None

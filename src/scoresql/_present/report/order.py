@@ -4,7 +4,7 @@ import datetime as dt
 import re
 from typing import Any
 
-from scoresql._present.report.asking import Row
+from scoresql._present.report.findings import Row
 
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from scoresql._model.request import group_name
-from scoresql._present.report.asking import Row
 from scoresql._present.report.axes import Chart, Point, Ticks, percent_ticks, ticks
-from scoresql._present.report.findings import Findings
+from scoresql._present.report.findings import Findings, Row
 from scoresql._present.report.order import in_natural_order, time_group
 
 _MOST_LINES = 6

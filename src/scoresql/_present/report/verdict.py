@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from scoresql._model.request import group_name
 from scoresql._present.report import changes
-from scoresql._present.report.asking import Row
-from scoresql._present.report.findings import FEW, LEVEL, Findings
+from scoresql._present.report.findings import FEW, LEVEL, Findings, Row
 from scoresql._present.report.wording import amount, first_cases, fixed, percent, span
 
 _MOST_NAMED = 3

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from scoresql._engines.connect import Database
 from scoresql._engines.session import Session
+from scoresql._judge.gates import Gate
 from scoresql._model.errors import NoLabelsError, RepeatedKeysError, ScoreSqlError, warn_caller
 from scoresql._model.request import Request, Table
 from scoresql._model.target import Saved, Target
@@ -12,11 +13,10 @@ from scoresql._render.dialect import Dialect
 from scoresql._render.replacing import may_cut_period
 from scoresql._render.saves import job_script, refuse_own_source
 from scoresql._run import runner, saving
-from scoresql._run.copies import copied
-from scoresql._run.gates import Gate
 from scoresql._run.label_joins import without_labels
 from scoresql._run.row_limit import MAX_ROWS
 from scoresql._run.warnings import warn
+from scoresql._tasks.copies import copied
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from scoresql._engines.session import Session
+from scoresql._files import csv_layout, csv_types
 from scoresql._model.cases import Cases
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.sources import CsvLayout, Files, format_of
 from scoresql._render.sources import named_columns
-from scoresql._run import csv_layout, csv_types
 
 
 def files_of(path: Path) -> list[Path]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from scoresql._judge.gates import Gate
 from scoresql._metrics.glossary import meaning
 from scoresql._model.cases import Cases, Source
 from scoresql._model.errors import ScoreSqlError
@@ -14,7 +15,6 @@ from scoresql._model.request import Request
 from scoresql._render.dialect import Dialect
 from scoresql._render.statements import select
 from scoresql._render.templates import fill, macros
-from scoresql._run.gates import Gate
 
 # Stands for a table until the SQL is written, with the table's place among all.
 _MARK = "scoresql_dbt_table_"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from uuid import uuid4
 
 from scoresql._engines.session import Session, StatementError
+from scoresql._files.finding import with_files
 from scoresql._metrics import inspection
 from scoresql._model.cases import Cases, Column, Group, Profile
 from scoresql._model.errors import ScoreSqlError
@@ -17,7 +18,6 @@ from scoresql._render.templates import fill, macros, save_macros
 from scoresql._render.tokens import protected
 from scoresql._run import profiling
 from scoresql._run.faults import explained
-from scoresql._run.files import with_files
 from scoresql._run.label_joins import without_needless_join
 
 Pointer = Callable[[Cases], Cases]

@@ -8,11 +8,10 @@ from scoresql._engines.session import Session
 from scoresql._metrics import by_name
 from scoresql._model.cases import Cases
 from scoresql._model.request import Request
+from scoresql._present.report.findings import Row
 from scoresql._render.statements import select
 from scoresql._run import runner
-from scoresql._run.copies import Pointer
-
-Row = dict[str, Any]
+from scoresql._tasks.copies import Pointer
 
 
 def request_of(metric: str, cases: Cases, **options: Any) -> Request:

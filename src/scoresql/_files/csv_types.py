@@ -6,14 +6,14 @@ from types import SimpleNamespace
 from typing import Any
 
 from scoresql._engines.session import Session, StatementError
+from scoresql._files import csv_layout
+from scoresql._files.column_uses import Uses
 from scoresql._model.cases import Cases
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.sources import CsvType, Files
 from scoresql._render import files as files_sql
 from scoresql._render import statements
 from scoresql._render.templates import fill, macros
-from scoresql._run import csv_layout
-from scoresql._run.column_uses import Uses
 
 
 def surveyed(files: Files, cases: Cases, side: int, session: Session) -> Files:

@@ -1,0 +1,1 @@
+"""Results in, judgements out. Nothing here connects or draws."""

@@ -1,0 +1,1 @@
+"""What takes several statements: jobs, the report's queries, and exports."""
