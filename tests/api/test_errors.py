@@ -16,7 +16,7 @@ from scoresql import Scores, ScoreSqlError, Sql
         ({"where": {"regio": "a"}}, "Did you mean 'region'"),
         ({"score": "digits"}, "score column 'digits' is of type text"),
         ({"weight": "digits"}, "weight column 'digits' is of type text"),
-        ({"where": {"region": []}}, "`where` matches none"),
+        ({"where": {"region": []}}, "no row of the source matches `where`"),
         ({"positive": "yes"}, "holds '0', '1'"),
     ],
 )
