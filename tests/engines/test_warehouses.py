@@ -10,7 +10,7 @@ import pytest
 from scoresql import Period, Scores, ScoreSqlError, Sql
 from scoresql._engines import dialect_named
 from scoresql._model.target import Target
-from scoresql._render.plans import TUNING
+from scoresql._render.plans import TUNING, Planned
 from scoresql._render.saves import job_script
 from tests.render.test_scripts import AWKWARD
 from tests.render.test_statements import core
@@ -221,7 +221,7 @@ def test_clickhouse_columns_need_not_be_nullable(clickhouse, duck):
 def save_script(dialect):
     request = Scores("t", label="y", score="p", by="g").auc()._request
     target = Target.checked(request, "results", {"model": "a"}, "g")
-    return job_script([(request, target)], [], dialect_named(dialect), "auto")
+    return job_script([(Planned(request), target)], [], dialect_named(dialect))
 
 
 def test_bigquerys_saves_parse_and_it_refuses_to_explain(bigquery):

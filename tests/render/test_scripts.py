@@ -8,6 +8,7 @@ import sqlglot
 
 from scoresql import Scores, ScoreSqlError, Sql
 from scoresql._engines import ENGINES, dialect_named
+from scoresql._render.plans import Planned
 from scoresql._render.script import script
 from tests.support import catalogue, shells
 from tests.support.cases import assert_rows
@@ -31,7 +32,9 @@ def shell(request, tmp_path):
 def test_every_script_gives_what_run_gives(shell):
     db, run = shell
     for _, query in catalogue.queries(db.table(**catalogue.ROWS)):
-        assert_rows(run(script(query._request, dialect_named(db.dialect))), db.rows(query), 1e-12)
+        assert_rows(
+            run(script(Planned(query._request), dialect_named(db.dialect))), db.rows(query), 1e-12
+        )
 
 
 @pytest.mark.parametrize("form", ["select", "view", "table"])
@@ -58,18 +61,18 @@ def test_export(cli, shell, tmp_path, form):
 
 def test_oracle_scripts_avoid_the_hazards_of_sqlplus():
     for _, query in catalogue.queries("ml.scores"):
-        lines = script(query._request, dialect_named("oracle")).splitlines()
+        lines = script(Planned(query._request), dialect_named("oracle")).splitlines()
         assert all(line.strip() and "&" not in line and len(line) < 200 for line in lines)
         assert [line for line in lines if line.endswith(";")] == lines[-1:]
     named = Scores("r&d", label="y", score="p", where={"team": "a&b\n\n/\n"}).auc()
-    comment, _, statement = script(named._request, dialect_named("oracle")).partition(
+    comment, _, statement = script(Planned(named._request), dialect_named("oracle")).partition(
         "SET DEFINE OFF\n"
     )
     assert "&" not in comment
     assert '"r&d"' in statement
     typed = Scores("t", label="y", score="p", where=Sql("team = 'a\n\nb'")).auc()
     with pytest.raises(ScoreSqlError, match=r"SQL\*Plus"):
-        script(typed._request, dialect_named("oracle"))
+        script(Planned(typed._request), dialect_named("oracle"))
 
 
 def awkward_query(db, text):
@@ -88,7 +91,9 @@ def awkward_query(db, text):
 def test_awkward_text_stays_text_in_a_script(shell, text):
     db, run = shell
     query, wanted = awkward_query(db, text)
-    assert db.rows(query) == run(script(query._request, dialect_named(db.dialect))) == wanted
+    assert (
+        db.rows(query) == run(script(Planned(query._request), dialect_named(db.dialect))) == wanted
+    )
 
 
 @pytest.mark.parametrize("text", AWKWARD)

@@ -8,6 +8,7 @@ import pytest
 from scoresql import Classes, Period, Scores, ScoreSqlWarning
 from scoresql._engines import dialect_named
 from scoresql._judge.gates import Gate
+from scoresql._render.plans import Planned
 from scoresql._tasks import dbt
 from tests.support.databases import new_name
 
@@ -60,7 +61,7 @@ def test_python_and_sql_fail_the_same_groups(request, engine, days, metric, gate
     query = query_of(table(db, days), metric)
     assert failing(db.run(query).failures(gate)) == wanted
     gates = [Gate.parsed(gate, query._request)]
-    files = dbt.files({model: (query._request, gates)}, dialect_named(db.dialect), "auto")
+    files = dbt.files({model: (Planned(query._request), gates)}, dialect_named(db.dialect))
     texts = {path: re.sub(r"{{ ref\('(\w+)'\) }}", r"\1", text) for path, text in files.items()}
     db.execute(f"CREATE TABLE {model} AS {texts[f'models/{model}.sql']}")
     rows = db.execute(texts[f"tests/{model}_gate_1.sql"])

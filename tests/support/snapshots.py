@@ -6,6 +6,7 @@
 from scoresql import Classes, Scores
 from scoresql._engines import ENGINES, dialect_named
 from scoresql._metrics import METRICS
+from scoresql._render.plans import Planned
 from scoresql._render.script import script
 from tests.support.needs import ROOT
 
@@ -29,7 +30,7 @@ def texts():
     example = Scores("ml.churn_scores", label="churned", score="p_churn").auc()._request
     for dialect in ENGINES:
         found[ROOT / "examples" / "sql" / f"auc.{dialect}.sql"] = script(
-            example, dialect_named(dialect)
+            Planned(example), dialect_named(dialect)
         )
         for metric in METRICS:
             stem = FOLDER / dialect / f"{'classes_' * metric.is_multiclass}{metric.name}"

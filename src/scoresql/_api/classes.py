@@ -4,13 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from scoresql._api.query import Query
-from scoresql._metrics import by_name
+from scoresql._api.query import metric_method
+from scoresql._metrics import class_confusion, class_summary, per_class
 from scoresql._model import arguments as check
 from scoresql._model.cases import Column, Groups, Source, Where
 from scoresql._model.errors import ScoreSqlError
 
-_METRICS = by_name(is_multiclass=True)
 _MOST_PROBABILITIES = 500
 
 
@@ -51,14 +50,6 @@ class Classes:
         )
         self._cases = replace(cases, kind="classes", classes=tuple(classes))
 
-    def confusion(self) -> Query:
-        """The weight of each pair of actual and predicted class, zeros included."""
-        return Query(_METRICS["confusion"].request(self._cases))
-
-    def per_class(self) -> Query:
-        """Each class's precision, recall and F1, and with probabilities its areas."""
-        return Query(_METRICS["per_class"].request(self._cases))
-
-    def summary(self) -> Query:
-        """Accuracy, agreement and averages over the classes, for each group."""
-        return Query(_METRICS["summary"].request(self._cases))
+    confusion = metric_method(class_confusion.request)
+    per_class = metric_method(per_class.request)
+    summary = metric_method(class_summary.request)

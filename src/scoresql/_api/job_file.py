@@ -76,10 +76,7 @@ def run_job(
     """
     given = {name: plain(value) for name, value in parameters.items()}
     job = read(Path(path).expanduser(), given)
-    tasks = [
-        replace(task, is_kept=task.request.name != "counts" and not task.request.row_roles)
-        for task in job.tasks
-    ]
+    tasks = [replace(task, is_kept=not task.request.is_as_long_as_source) for task in job.tasks]
     names = dict(zip(tasks, titles([task.request for task in tasks]), strict=True))
     outcomes = jobs.run(tasks, db, None)
     job.write_report(db, None)

@@ -1,13 +1,16 @@
 """A metric that is ready to be run, printed or saved."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
-from typing import Any
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Concatenate, ParamSpec, get_args
 
 from scoresql._engines import dialect_named
 from scoresql._engines.connect import Database
 from scoresql._metrics.average import averaged
 from scoresql._model.arguments import whole
+from scoresql._model.cases import Cases, Described
+from scoresql._model.errors import warn_caller
 from scoresql._model.request import Request
 from scoresql._model.target import Saved, Target
 from scoresql._present.result import Result
@@ -56,8 +59,8 @@ class Query:
         Without `db` nothing is connected to, and "auto" means the portable window SQL. With it,
         the statement is the one that `run` would choose for this table as it is now.
         """
-        [request] = runner.written_for([self._request], dialect_named(dialect), db, plan)
-        return select(request, dialect_named(dialect), plan)
+        [chosen] = runner.written_for([self._request], dialect_named(dialect), db, plan)
+        return select(chosen, dialect_named(dialect))
 
     def save(
         self,
@@ -103,3 +106,25 @@ class Query:
 
     def __repr__(self) -> str:
         return f"<scoresql.Query {self._request.title}: call .run(db) or .sql(dialect)>"
+
+
+_Options = ParamSpec("_Options")
+
+
+def metric_method(
+    request_of: Callable[Concatenate[Cases, _Options], Request],
+) -> Callable[Concatenate[Described, _Options], Query]:
+    """The method for a metric's `request` function, with its options and its docstring."""
+
+    def method(self: Described, /, *first: _Options.args, **options: _Options.kwargs) -> Query:
+        request = request_of(self._cases, *first, **options)
+        if self._cases.estimate and not request.cases.estimate:
+            warn_caller(f"{request.name} uses no labels, so estimating them has no effect on it.")
+        return Query(request)
+
+    cases, *options = inspect.signature(request_of).parameters.values()
+    plain = [one.replace(annotation=get_args(one.annotation)[0]) for one in options]
+    own = cases.replace(name="self", annotation=cases.empty)
+    method.__signature__ = inspect.Signature([own, *plain], return_annotation=Query)  # type: ignore[attr-defined]
+    method.__doc__ = request_of.__doc__
+    return method

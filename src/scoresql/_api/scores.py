@@ -6,17 +6,48 @@ from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
-from scoresql._api.query import Query
+from scoresql._api.query import metric_method
 from scoresql._engines.connect import Database
-from scoresql._metrics import by_name, counts
+from scoresql._metrics import (
+    auc,
+    backtest,
+    best_threshold,
+    calibration,
+    change,
+    compare,
+    confusion,
+    cost_curve,
+    counts,
+    drift,
+    fairness,
+    histogram,
+    information,
+    lift,
+    net_benefit,
+    pr,
+    roc,
+    segments,
+    stability,
+    summary,
+    top,
+    volume,
+    waterfall,
+)
+from scoresql._metrics.counts import COLUMNS as COLUMNS_OF_COUNTS
 from scoresql._model import arguments as check
-from scoresql._model.cases import Cases, Column, Columns, Groups, LabelTable, Source, Where
+from scoresql._model.cases import (
+    Column,
+    Columns,
+    Estimate,
+    Groups,
+    LabelTable,
+    Source,
+    Where,
+)
 from scoresql._model.errors import ScoreSqlError, warn_caller
 
 if TYPE_CHECKING:
     from scoresql._present.report.brief import Brief
-
-_METRICS = by_name(is_multiclass=False)
 
 
 class Scores:
@@ -116,7 +147,7 @@ class Scores:
         """
         if (positives is None) != (negatives is None):
             raise ScoreSqlError("Name both `positives` and `negatives`, or neither.")
-        columns: dict[str, Any] = {name: name for name in counts.COLUMNS}
+        columns: dict[str, Any] = {name: name for name in COLUMNS_OF_COUNTS}
         if positives is not None:
             columns = {"positives": positives, "negatives": negatives}
         made = cls(source, higher_is_positive=higher_is_positive)
@@ -140,8 +171,8 @@ class Scores:
         a change in how labels follow from features.
         """
         cases = self._cases
-        rates = None if reference is None else _cases_of("reference", reference)
-        if cases.is_estimated or (rates and rates.is_estimated):
+        rates = None if reference is None else check.cases_of("reference", reference)
+        if cases.estimate or (rates and rates.estimate):
             raise ScoreSqlError("An estimate needs plain scores, and its reference real labels.")
         if rates:
             if rates.higher_is_positive != cases.higher_is_positive or rates.period:
@@ -156,204 +187,31 @@ class Scores:
         bins = None if bins is None else check.whole("bins", bins, 1, 1000)
         if bins and not rates:
             warn_caller("`bins` has no effect on an estimate that has no reference.")
-        return self._with(is_estimated=True, reference=rates, reference_bins=bins)
+        return self._with(estimate=Estimate(rates, bins))
 
-    def summary(self, ci: float | None = None) -> Query:
-        """Counts, AUC, Gini, average precision, KS, Brier score and log loss for each group.
-
-        `ci` adds intervals of this coverage for AUC, Gini and average precision.
-        """
-        return self._query("summary", ci)
-
-    def auc(
-        self, ci: float | None = None, *, max_fpr: float | None = None, bins: int | None = None
-    ) -> Query:
-        """The exact area under the ROC curve for each group.
-
-        Args:
-            ci: Add DeLong's standard error, and an interval of this coverage.
-            max_fpr: Add the area up to this false positive rate, raw and standardized.
-            bins: Count the scores in about this many bins instead of sorting them, and add bounds
-                between which the exact area is certain to lie.
-        """
-        return self._query("auc", ci, max_fpr, bins)
-
-    def confusion(
-        self,
-        threshold: float | Iterable[float] | None = None,
-        *,
-        beta: float | None = None,
-        ci: float | None = None,
-    ) -> Query:
-        """The confusion matrix and its rates, at a threshold or at each of several.
-
-        With no threshold it uses `predicted`, else 0.5 if the scores are probabilities.
-        `beta` adds the column `fbeta`.
-        `ci` adds intervals for precision, recall, specificity and F1.
-        """
-        return self._query("confusion", threshold, beta, ci)
-
-    def roc(self, points: int | None = 1000) -> Query:
-        """At most `points` exact points of the ROC curve, from the origin; `None` gives all."""
-        return self._query("roc", points)
-
-    def pr(self, points: int | None = 1000) -> Query:
-        """At most `points` exact points of the precision-recall curve; `None` gives all."""
-        return self._query("pr", points)
-
-    def lift(
-        self, bins: int = 10, *, depths: Iterable[float] | None = None, ties: str = "share"
-    ) -> Query:
-        """Lift and gain in bins of equal weight, best first, or in bins that end at `depths`.
-
-        Tied scores across a cut are shared pro rata; `ties="keep"` leaves them in the earlier bin.
-        """
-        return self._query("lift", bins, depths, ties)
-
-    def waterfall(self, bins: int = 10) -> Query:
-        """The response rate of each lift bin beside the base rate."""
-        return self._query("waterfall", bins)
-
-    def histogram(self, bins: int = 20, *, range: tuple[float, float] | None = None) -> Query:
-        """The weight of each class, or without labels of all rows, in bins of equal width."""
-        return self._query("histogram", bins, range)
-
-    def best_threshold(
-        self,
-        goal: str,
-        *,
-        fp_cost: float | Column | None = None,
-        fn_cost: float | Column | None = None,
-        min_precision: float | None = None,
-        max_fpr: float | None = None,
-        min_recall: float | None = None,
-        k: float | None = None,
-    ) -> Query:
-        """The confusion matrix at the score that best meets a goal; among equals, the strictest.
-
-        The goals are "f1", "youden", "cost" (with `fp_cost` and `fn_cost`), "prevalence",
-        "recall" (with `min_precision` or `max_fpr`), "precision" (with `min_recall`), and "top"
-        (with a budget of `k` alerts). A cost is a number or a column.
-        """
-        return self._query(
-            "best_threshold", goal, fp_cost, fn_cost, min_precision, max_fpr, min_recall, k
-        )
-
-    def cost_curve(
-        self, *, fp_cost: float | Column, fn_cost: float | Column, points: int | None = 1000
-    ) -> Query:
-        """The cost of the errors at each threshold, and the saving against flagging nobody.
-
-        Each cost is a number, or a column such as a payment's amount.
-        """
-        return self._query("cost_curve", fp_cost, fn_cost, points)
-
-    def net_benefit(self, thresholds: float | Iterable[float]) -> Query:
-        """A decision curve: the benefit of acting on the model, beside that of treating all."""
-        return self._query("net_benefit", thresholds)
-
-    def top(self, k: int) -> Query:
-        """How good a queue of the `k` first rows is. Rows without a label take places too."""
-        return self._query("top", k)
-
-    def calibration(
-        self,
-        bins: int = 10,
-        *,
-        strategy: str = "uniform",
-        edges: Iterable[float] | None = None,
-        ci: float | None = None,
-    ) -> Query:
-        """Mean score against observed rate in "uniform" or "quantile" bins, and their mean gap.
-
-        `edges` cuts the bins at these scores instead. `ci` adds an interval for the observed rate.
-        """
-        return self._query("calibration", bins, strategy, edges, ci)
-
-    def backtest(self) -> Query:
-        """Jeffreys' and Spiegelhalter's tests of each group's predicted rate."""
-        return self._query("backtest")
-
-    def compare(
-        self,
-        other_score: Columns,
-        *,
-        ci: float = 0.95,
-        other_higher_is_positive: bool | None = None,
-    ) -> Query:
-        """The paired DeLong test of this score's AUC less another's, on rows that have both.
-
-        A list or mapping of others gives a row for each, on the rows that have every score, with
-        Holm's correction of the p-values.
-        """
-        return self._query("compare", other_score, ci, other_higher_is_positive)
-
-    def change(self, baseline: "Scores", *, ci: float = 0.95) -> Query:
-        """The test of this AUC less that of other rows, such as those of development."""
-        return self._query("change", _cases_of("baseline", baseline), ci)
-
-    def segments(
-        self,
-        features: Columns,
-        *,
-        bins: int = 5,
-        categorical: str | Iterable[str] = (),
-        min_cases: int = 100,
-    ) -> Query:
-        """AUC and its 95% interval in each bin of each feature, the surest weakness first."""
-        return self._query("segments", features, bins, categorical, min_cases)
-
-    def fairness(self, attribute: Column, *, threshold: float, reference: Any = None) -> Query:
-        """The rates of each value of an attribute, and their ratios to those of a reference value.
-
-        The reference defaults to the value with the most rows.
-        """
-        return self._query("fairness", attribute, threshold, reference)
-
-    def volume(self, threshold: float | None = None) -> Query:
-        """The scored rows, their mean score and the share that has a label. Needs no labels."""
-        return self._query("volume", threshold)
-
-    def stability(self, baseline: "Scores", *, bins: int = 10, detail: bool = False) -> Query:
-        """The population stability index against a baseline, on its quantiles. Needs no labels.
-
-        The baseline may be grouped by some, all or none of our `by`. `detail=True` gives the bins.
-        """
-        return self._query("stability", _cases_of("baseline", baseline), bins, detail)
-
-    def drift(
-        self,
-        features: Columns,
-        baseline: "Scores",
-        *,
-        bins: int = 10,
-        categorical: str | Iterable[str] = (),
-        detail: bool = False,
-    ) -> Query:
-        """The population stability index of each feature against a baseline. Needs no labels.
-
-        With a connection, a text or boolean feature is categorical without being listed.
-        """
-        other = _cases_of("baseline", baseline)
-        return self._query("drift", features, other, bins, categorical, detail)
-
-    def information(
-        self,
-        features: Columns,
-        *,
-        bins: int = 10,
-        categorical: str | Iterable[str] = (),
-        detail: bool = False,
-    ) -> Query:
-        """Each feature's information value. `detail=True` gives its bins' weights of evidence."""
-        return self._query("information", features, bins, categorical, detail)
-
-    def counts(self, decimals: int | None = None) -> Query:
-        """The weight of each class at each score, to save and to read back with `from_counts`.
-
-        `decimals` rounds the scores, which bounds the table's size but merges near ones into ties.
-        """
-        return self._query("counts", decimals)
+    summary = metric_method(summary.request)
+    auc = metric_method(auc.request)
+    confusion = metric_method(confusion.request)
+    roc = metric_method(roc.request)
+    pr = metric_method(pr.request)
+    lift = metric_method(lift.request)
+    waterfall = metric_method(waterfall.request)
+    histogram = metric_method(histogram.request)
+    best_threshold = metric_method(best_threshold.request)
+    cost_curve = metric_method(cost_curve.request)
+    net_benefit = metric_method(net_benefit.request)
+    top = metric_method(top.request)
+    calibration = metric_method(calibration.request)
+    backtest = metric_method(backtest.request)
+    compare = metric_method(compare.request)
+    change = metric_method(change.request)
+    segments = metric_method(segments.request)
+    fairness = metric_method(fairness.request)
+    volume = metric_method(volume.request)
+    stability = metric_method(stability.request)
+    drift = metric_method(drift.request)
+    information = metric_method(information.request)
+    counts = metric_method(counts.request)
 
     def report(
         self,
@@ -404,26 +262,12 @@ class Scores:
     ) -> "Brief":
         from scoresql._present.report.brief import Brief
 
-        other = None if baseline is None else _cases_of("baseline", baseline)
+        other = None if baseline is None else check.cases_of("baseline", baseline)
         return Brief.checked(
             self._cases, title, threshold, other, challengers, features, categorical, notes
         )
-
-    def _query(self, metric: str, *options: Any) -> Query:
-        request = _METRICS[metric].request(self._cases, *options)
-        if self._cases.is_estimated and not request.cases.is_estimated:
-            warn_caller(f"{metric} uses no labels, so estimating them has no effect on it.")
-        return Query(request)
 
     def _with(self, **changes: Any) -> Self:
         changed = copy(self)
         changed._cases = replace(self._cases, **changes)
         return changed
-
-
-def _cases_of(argument: str, scores: Any) -> Cases:
-    if not isinstance(scores, Scores):
-        raise ScoreSqlError(
-            f"`{argument}` must be a Scores, not a {type(scores).__name__}. Wrap it in Scores(...)."
-        )
-    return scores._cases

@@ -21,7 +21,7 @@ from scoresql._model.target import Target
 from scoresql._present import report
 from scoresql._present.report.brief import Brief
 from scoresql._render.dialect import Dialect
-from scoresql._render.plans import fitting
+from scoresql._render.plans import Planned, fitting
 from scoresql._render.saves import Save
 from scoresql._render.templates import dialect_macros, fill, macros, save_macros
 from scoresql._run import runner, saving
@@ -117,16 +117,16 @@ def _wrong_save(request: Request, table: str, session: Session) -> str | None:
     targets = [Target.checked(request, table, key) for key in keys]
     sql, first = (
         save_macros(session.dialect),
-        Save(request, targets[0], session.dialect, "auto", table),
+        Save(Planned(request), targets[0], session.dialect, table),
     )
     with suppress(StatementError):
         session.fetch(fill(sql.describe, first))
         return f"{table} exists. Name a table that does not, since it is dropped afterwards."
-    request = runner.prepared(request, session, "auto")
-    saving.save([(request, targets[0], False)], session, "auto")
+    chosen = runner.prepared(request, session, "auto")
+    saving.save([(chosen, targets[0], False)], session)
     try:
         for target in targets[1:]:
-            saving.save([(request, target, False)], session, "auto")
+            saving.save([(chosen, target, False)], session)
         rows = session.fetch(fill(sql.first_staged, first.table, 9)).rows
     finally:
         with session.transaction():

@@ -3,7 +3,7 @@
 import inspect
 import io
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
 
@@ -59,15 +59,16 @@ def command(
     body: Callable[..., Any],
     describe: Callable[..., Any],
     finish: Callable[..., None] | None = None,
+    omitted: Collection[str] = (),
 ) -> Callable[..., None]:
     """A command that has the options of up to three functions, which run in turn.
 
     `describe` makes the cases. `body` takes those as its one positional-only argument, and
-    `finish` takes what that returns.
+    `finish` takes what that returns. The `omitted` options keep their defaults.
     """
 
     def call(function: Callable[..., Any], given: dict[str, Any], *first: Any) -> Any:
-        return function(*first, **{key: given[key] for key in _options(function)})
+        return function(*first, **{key: given[key] for key in _options(function) if key in given})
 
     def run(**given: Any) -> None:
         with as_usage_errors():
@@ -76,7 +77,8 @@ def command(
         call(finish, given, query) if finish else call(body, given, cases)
 
     options = _options(describe) | _options(body) | (_options(finish) if finish else {})
-    run.__signature__ = inspect.Signature(list(options.values()))  # type: ignore[attr-defined]
+    listed = [one for name, one in options.items() if name not in omitted]
+    run.__signature__ = inspect.Signature(listed)  # type: ignore[attr-defined]
     run.__doc__ = body.__doc__
     return run
 

@@ -17,7 +17,7 @@ from scoresql._present import formats
 if TYPE_CHECKING:
     from scoresql._api.query import Query
     from scoresql._model.request import Table
-    from scoresql._tasks.jobs import Task
+    from scoresql._tasks.jobs import Outcome, Task
 
 if TYPE_CHECKING:
     Dialect = str
@@ -51,6 +51,9 @@ def deliver(
     db: Db = None,
     format: Format = "table",
     plot: Annotated[Path | None, option("Also draw it: PNG, SVG or PDF.", metavar="FILE")] = None,
+    marked_threshold: Annotated[
+        float | None, option("The score that --plot marks.", "--threshold")
+    ] = None,
     sql: Print = None,
     bare: Annotated[
         bool, option("With --sql: no header and no semicolon, for dbt and drivers.", "--bare")
@@ -85,7 +88,7 @@ def deliver(
         if (key or replace) and not into:
             name = "key" if key else "replace"
             raise ScoreSqlError(f"--{name} needs --into, the table to save into.")
-        if request.marked_threshold is not None and not plot:
+        if marked_threshold is not None and not plot:
             raise ScoreSqlError("--threshold marks a score in the picture, so it needs --plot.")
         if bare and (into or not sql):
             raise ScoreSqlError("--bare prints one SELECT, so it needs --sql and no --into.")
@@ -105,12 +108,15 @@ def deliver(
         from scoresql._render.script import script
         from scoresql._run.runner import written_for
 
-        [request] = written_for([request], dialect := dialect_named(sql), None, plan)
-        print(f"{query.sql(sql, plan=plan)}\n" if bare else script(request, dialect, plan), end="")
+        [chosen] = written_for([request], dialect := dialect_named(sql), None, plan)
+        print(f"{query.sql(sql, plan=plan)}\n" if bare else script(chosen, dialect), end="")
     elif sql:
         print(jobs.script([task], dialect_named(sql), plan), end="")
     else:
-        _finish(_carried_out([task], db, format, plan, timeout, max_rows, verbose, plot))
+        outcomes = _carried_out([task], db, format, plan, timeout, max_rows, verbose)
+        if plot:
+            plots.save(outcomes[0].table, plot, marked_threshold)
+        _finish(outcomes)
 
 
 def run(
@@ -139,10 +145,10 @@ def run(
     if sql:
         print(jobs.script(read.tasks, dialect_named(sql), plan), end="")
         return
-    failures = _carried_out(read.tasks, db, format, plan, timeout, max_rows, verbose)
+    outcomes = _carried_out(read.tasks, db, format, plan, timeout, max_rows, verbose)
     if file := read.write_report(db, timeout):
         say(f"Wrote the report {file}.")
-    _finish(failures)
+    _finish(outcomes)
 
 
 def _carried_out(
@@ -153,9 +159,7 @@ def _carried_out(
     timeout: float | None,
     max_rows: int,
     verbose: bool,
-    plot: Path | None = None,
-) -> list[str]:
-    """Gives the failures of the gates."""
+) -> list["Outcome"]:
     from scoresql._tasks import jobs
 
     if verbose:
@@ -172,14 +176,11 @@ def _carried_out(
             )
             continue
         show(outcome.table, format)
-        if plot:
-            from scoresql._present import plots
-
-            plots.save(outcome.table, plot)
-    return [line for outcome in outcomes for line in outcome.failures]
+    return outcomes
 
 
-def _finish(failures: list[str]) -> None:
+def _finish(outcomes: list["Outcome"]) -> None:
+    failures = [line for outcome in outcomes for line in outcome.failures]
     for line in failures:
         say(f"Gate: {line}")
     raise typer.Exit(3 if failures else 0)

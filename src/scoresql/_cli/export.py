@@ -100,16 +100,16 @@ def _export(
             numbered = _usual(described, threshold)
         gates = _gates(require, numbered) if require else gates
         hinted = [Query(request).parallel(parallel)._request for request in numbered.values()]
-    requests = written_for(hinted, dialect_named(dialect), db, plan)
-    named = list(zip(numbered, titles(requests), requests, strict=True))
+    planned = written_for(hinted, dialect_named(dialect), db, plan)
+    named = list(zip(numbered, titles(hinted), planned, strict=True))
     if form == "dbt":
-        models = {prefix + title: (request, gates.get(n, [])) for n, title, request in named}
-        files = dbt.files(models, dialect_named(dialect), plan)
+        models = {prefix + title: (one, gates.get(n, [])) for n, title, one in named}
+        files = dbt.files(models, dialect_named(dialect))
         for path in dbt.stale_gates(out, models, files):
             say(f"{path} is left from an earlier export. Delete it if that gate is gone.")
     else:
-        stems = {f"{number:02}_{title}": request for number, title, request in named}
-        files = Export(dialect_named(dialect), form, prefix, plan).files(stems)
+        stems = {f"{number:02}_{title}": one for number, title, one in named}
+        files = Export(dialect_named(dialect), form, prefix).files(stems)
     for name in files:
         (out / name).parent.mkdir(parents=True, exist_ok=True)
     write_whole({out / name: text.encode() for name, text in files.items()})

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -41,12 +40,6 @@ _ESTIMATED = (
     "The summary that the scores lead one to expect. Needs no labels.",
     "estimated ml.scores --score p --period scored_on --every week",
 )
-_MARKED = inspect.Parameter(
-    "marked_threshold",
-    inspect.Parameter.KEYWORD_ONLY,
-    default=None,
-    annotation=Annotated[float | None, option("The score that --plot marks.", "--threshold")],
-)
 # An estimate has no interval. The option stays so that the refusal can say why.
 _UNLISTED_CI = inspect.Parameter(
     "ci",
@@ -59,19 +52,19 @@ _UNLISTED_CI = inspect.Parameter(
 def command_of(metric: Metric, *, is_estimated: bool = False) -> Callable[..., None]:
     def query(described: Any, /, **given: Any) -> "Query":
         given |= {"estimated": True} if is_estimated else {}
-        if (marked := given.pop("marked_threshold", None)) is None:
-            return query_of(metric, described, given)
-        made = query_of(metric, described, given)
-        return type(made)(replace(made._request, marked_threshold=marked))
+        return query_of(metric, described, given)
 
     words = f"{'classes ' * metric.is_multiclass}{metric.name.replace('_', '-')}"
     purpose, example = _ESTIMATED if is_estimated else (metric.purpose, f"{words} {metric.example}")
     query.__doc__ = f"{purpose}\n\n\b\nExample:\n  scoresql {example}"
-    parameters = parameters_of(metric) + [_MARKED] * (metric.plot == "histogram")
+    parameters = parameters_of(metric)
     if is_estimated:
         parameters = [_UNLISTED_CI if one.name == "ci" else one for one in parameters]
     query.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    return command(query, cases.classes if metric.is_multiclass else cases.scores, deliver)
+    describe = cases.classes if metric.is_multiclass else cases.scores
+    return command(
+        query, describe, deliver, () if metric.plot == "histogram" else ["marked_threshold"]
+    )
 
 
 def parameters_of(metric: Metric) -> list[inspect.Parameter]:
@@ -97,6 +90,7 @@ def _with_options(function: Callable[..., Any], given: dict[str, Any], *first: A
 
 
 def _parameter(name: str, about: Option, default: Any) -> inspect.Parameter:
+    default = None if default == () else default
     flag = f"--{name.replace('_', '-')}"
     if about.kind == "direction":
         flag += f"/{flag.replace('higher', 'lower')}"

@@ -23,11 +23,6 @@ _TESTS = {
     ">": operator.gt,
     "<": operator.lt,
 }
-# What volume, top and fairness know without labels.
-_LABEL_FREE = {
-    *("n", "n_excluded", "mean_score", "labelled_share", "threshold", "flagged", "unlabelled"),
-    *("flag_rate", "pass_rate", "flag_rate_ratio", "pass_rate_ratio", "group_count"),
-}
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 _GATE = re.compile(
     rf"""\s*(?P<column>\w+)\s*(?P<test>{"|".join(_TESTS)})\s*(?P<limit>
@@ -76,7 +71,8 @@ class Gate:
 
     def needs_labels(self, request: Request) -> bool:
         if request.cases.keeps_unlabelled:
-            return bool(request.cases.labels) and self.column not in _LABEL_FREE
+            free = (*request.metric.label_free, "group_count")
+            return bool(request.cases.labels) and self.column not in free
         return request.needs_labels
 
     def waits(self, request: Request) -> bool:

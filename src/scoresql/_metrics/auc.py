@@ -1,7 +1,9 @@
 """The area under the ROC curve: exact, with an interval or a partial area, or from bins."""
 
 import math
+from typing import Annotated
 
+from scoresql._metrics.cautions import reversed_area
 from scoresql._metrics.shared import NORTH
 from scoresql._model import arguments as check
 from scoresql._model.cases import Cases
@@ -9,12 +11,27 @@ from scoresql._model.columns import ROW_COUNTS, inferences, rates
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.fragments import Sql
 from scoresql._model.metric import Answer, Metric, Option
-from scoresql._model.request import Request
+from scoresql._model.request import Checks, Request
 
 
 def request(
-    cases: Cases, ci: float | None = None, max_fpr: float | None = None, bins: int | None = None
+    cases: Cases,
+    /,
+    ci: Annotated[float | None, Option("Add DeLong's interval, such as 0.95.")] = None,
+    *,
+    max_fpr: Annotated[float | None, Option("Add the partial area up to this rate.")] = None,
+    bins: Annotated[
+        int | None, Option("Bin the scores instead of sorting them; adds bounds.", "whole", "N")
+    ] = None,
 ) -> Request:
+    """The exact area under the ROC curve for each group.
+
+    Args:
+        ci: Add DeLong's standard error, and an interval of this coverage.
+        max_fpr: Add the area up to this false positive rate, raw and standardized.
+        bins: Count the scores in about this many bins instead of sorting them, and add bounds
+            between which the exact area is certain to lie.
+    """
     cases, columns = cases.reading("auc", "label", "score"), ROW_COUNTS | rates("roc_auc")
     if ci is not None or max_fpr is not None:
         if bins is not None:
@@ -25,7 +42,13 @@ def request(
         columns |= rates("partial_auc partial_auc_standardized" if max_fpr else "")
         options = {"z": z, "max_fpr": max_fpr}
         return Request(
-            METRIC, "auc_extended", cases, columns, options, ("pieces",), needs_squares=bool(z)
+            METRIC,
+            "auc_extended",
+            cases,
+            columns,
+            options,
+            ("pieces",),
+            checks=Checks(squares=bool(z)),
         )
     if bins is not None:
         bins = check.whole("bins", bins, 1, 10 * check.MOST_BINS)
@@ -43,11 +66,7 @@ METRIC = Metric(
     purpose="The area under the ROC curve.",
     example="ml.scores --label churned --score p --db postgresql://user@host/db",
     request=request,
-    options={
-        "ci": Option("Add DeLong's interval, such as 0.95."),
-        "max_fpr": Option("Add the partial area up to this rate."),
-        "bins": Option("Bin the scores instead of sorting them; adds bounds.", "whole", "N"),
-    },
+    warnings=[reversed_area],
     variants=[{}, {"ci": 0.9}, {"max_fpr": 0.3}, {"bins": 3}],
     plot="auc",
     answers=[

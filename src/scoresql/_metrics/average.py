@@ -25,7 +25,7 @@ def averaged(request: Request, over: Any, weight: Any) -> Request:
             fix = suggestion(str(name), request.groups) if request.groups else "Put it in `by`."
             raise ScoreSqlError(f"An average is over `by` columns, and {name!r} is none. {fix}")
     cases = request.cases
-    has_positives = cases.kind != "classes" and (cases.labels or cases.is_estimated)
+    has_positives = cases.kind != "classes" and (cases.labels or cases.estimate)
     if check.choice("weight", weight, WEIGHTS) == "positives" and not has_positives:
         raise ScoreSqlError(f"{request.name} knows no positives. Weigh by 'rows' or 'equal'.")
     rates = {name: kind for name, kind in request.columns.items() if kind is Kind.RATE}

@@ -2,20 +2,22 @@
 
 import math
 
-from scoresql._metrics.shared import of_probabilities
+from scoresql._metrics.cautions import effective_size
+from scoresql._metrics.shared import CONVERT, of_probabilities
 from scoresql._model.cases import Cases
 from scoresql._model.columns import amounts, inferences, rates, wholes
 from scoresql._model.fragments import Sql
 from scoresql._model.metric import Answer, Metric
-from scoresql._model.request import Request
+from scoresql._model.request import Checks, Request
 
 
-def request(cases: Cases) -> Request:
+def request(cases: Cases, /) -> Request:
+    """Jeffreys' and Spiegelhalter's tests of each group's predicted rate."""
     columns = wholes("n") | amounts("positives expected")
     columns |= rates("mean_score observed_rate observed_to_expected")
     columns |= inferences("spiegelhalter_z spiegelhalter_p jeffreys_p")
     cases = of_probabilities(cases, "backtest")
-    return Request(METRIC, "backtest", cases, columns, needs_probabilities=True, needs_squares=True)
+    return Request(METRIC, "backtest", cases, columns, checks=Checks(CONVERT, squares=True))
 
 
 METRIC = Metric(
@@ -25,7 +27,7 @@ METRIC = Metric(
     request=request,
     is_exported=False,
     plot="backtest",
-    uses_effective_size=True,
+    warnings=[effective_size],
     undefined="a group has no usable rows, or only the scores 0, 0.5 and 1",
     answers=[
         # For one negative at 1/4, the area of Beta(1/2, 3/2) has a closed form.

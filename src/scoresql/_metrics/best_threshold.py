@@ -1,15 +1,16 @@
 """The threshold that best meets a goal."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Annotated
 
 from scoresql._metrics import confusion
-from scoresql._metrics.shared import COST_OPTIONS, NORTH, with_costs
+from scoresql._metrics.shared import FN_COST, FP_COST, NORTH, with_costs
 from scoresql._model import arguments as check
-from scoresql._model.cases import Cases
+from scoresql._model.cases import Cases, Column
 from scoresql._model.columns import amounts
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.metric import Answer, Metric, Option
-from scoresql._model.request import Need, Request
+from scoresql._model.request import Need, Request, Table
 
 # The sets of options that each goal takes.
 _GOALS: dict[str, list[tuple[str, ...]]] = {
@@ -25,14 +26,24 @@ _GOALS: dict[str, list[tuple[str, ...]]] = {
 
 def request(
     cases: Cases,
-    goal: str,
-    fp_cost: Any = None,
-    fn_cost: Any = None,
-    min_precision: float | None = None,
-    max_fpr: float | None = None,
-    min_recall: float | None = None,
-    k: float | None = None,
+    /,
+    goal: Annotated[
+        str, Option("What the threshold should be best at.", "choice", "GOAL", list(_GOALS))
+    ],
+    *,
+    fp_cost: Annotated[float | Column | None, FP_COST] = None,
+    fn_cost: Annotated[float | Column | None, FN_COST] = None,
+    min_precision: Annotated[float | None, Option("For recall: the least precision.")] = None,
+    max_fpr: Annotated[float | None, Option("For recall: the most false positive rate.")] = None,
+    min_recall: Annotated[float | None, Option("For precision: the least recall.")] = None,
+    k: Annotated[float | None, Option("For top: the budget of alerts.")] = None,
 ) -> Request:
+    """The confusion matrix at the score that best meets a goal; among equals, the strictest.
+
+    The goals are "f1", "youden", "cost" (with `fp_cost` and `fn_cost`), "prevalence",
+    "recall" (with `min_precision` or `max_fpr`), "precision" (with `min_recall`), and "top"
+    (with a budget of `k` alerts). A cost is a number or a column.
+    """
     costs = {"fp_cost": fp_cost, "fn_cost": fn_cost}
     limits = {"k": k, "min_precision": min_precision, "max_fpr": max_fpr, "min_recall": min_recall}
     given = {name: value for name, value in (costs | limits).items() if value is not None}
@@ -53,19 +64,17 @@ def request(
     )
 
 
+def _outside_budget(result: Table) -> Iterator[str]:
+    if result.n_excluded and result.request.options["goal"] == "top":
+        yield "The rows left out take no place in the budget. `top` ranks every scored row."
+
+
 METRIC = Metric(
     name="best_threshold",
     purpose="The best threshold for f1, youden, cost, prevalence, recall, precision or top.",
     example="scores.csv --label y --score p --goal cost --fp-cost 1 --fn-cost 20",
     request=request,
-    options={
-        "goal": Option("What the threshold should be best at.", "choice", "GOAL", list(_GOALS)),
-        **COST_OPTIONS,
-        "min_precision": Option("For recall: the least precision."),
-        "max_fpr": Option("For recall: the most false positive rate."),
-        "min_recall": Option("For precision: the least recall."),
-        "k": Option("For top: the budget of alerts."),
-    },
+    warnings=[_outside_budget],
     variants=[
         {"goal": "f1"},
         {"goal": "youden"},

@@ -1,25 +1,38 @@
 """Do the probabilities come true?"""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Annotated, Any
 
-from scoresql._metrics.shared import BINS, CI, NORTH, of_probabilities
+from scoresql._metrics.cautions import effective_size
+from scoresql._metrics.shared import BINS, CI, CONVERT, NORTH, of_probabilities
 from scoresql._model import arguments as check
 from scoresql._model.cases import Cases
 from scoresql._model.columns import amounts, intervals, rates, scores, wholes
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.metric import Answer, Metric, Option
-from scoresql._model.request import Request
+from scoresql._model.request import Checks, Request
 
 _STRATEGIES = ("uniform", "quantile")
 
 
 def request(
     cases: Cases,
-    bins: int = 10,
-    strategy: str = "uniform",
-    edges: Any = None,
-    ci: float | None = None,
+    /,
+    bins: Annotated[int, BINS] = 10,
+    *,
+    strategy: Annotated[
+        str, Option("How to cut the bins.", "choice", None, _STRATEGIES)
+    ] = "uniform",
+    edges: Annotated[
+        Iterable[float] | None,
+        Option("Cut the bins at these scores, such as 0.01,0.05.", "numbers", "SCORES"),
+    ] = None,
+    ci: Annotated[float | None, CI] = None,
 ) -> Request:
+    """Mean score against observed rate in "uniform" or "quantile" bins, and their mean gap.
+
+    `edges` cuts the bins at these scores instead. `ci` adds an interval for the observed rate.
+    """
     z = None if ci is None else check.normal_quantile(ci)
     if edges is not None and (strategy, bins) != ("uniform", 10):
         raise ScoreSqlError("`edges` gives the bins. Leave `bins` and `strategy` out.")
@@ -36,8 +49,7 @@ def request(
             "z": z,
         },
         needs=("points_where",) if strategy == "quantile" else (),
-        needs_probabilities=True,
-        needs_squares=bool(z),
+        checks=Checks(CONVERT, squares=bool(z)),
     )
 
 
@@ -54,19 +66,13 @@ METRIC = Metric(
     purpose="Mean score against observed rate in each bin.",
     example="scores.csv --label churned --score p --strategy quantile",
     request=request,
-    options={
-        "bins": BINS,
-        "strategy": Option("How to cut the bins.", "choice", None, _STRATEGIES),
-        "edges": Option("Cut the bins at these scores, such as 0.01,0.05.", "numbers", "SCORES"),
-        "ci": CI,
-    },
     variants=[
         {},
         {"bins": 3},
         {"strategy": "quantile", "ci": 0.9},
         {"edges": [0.3, 0.6], "ci": 0.9},
     ],
-    uses_effective_size=True,
+    warnings=[effective_size],
     plot="calibration",
     answers=[
         Answer({"observed_rate": [1 / 3, 3 / 7], "ece": [0.25, 0.25]}, {"bins": 2}, NORTH),

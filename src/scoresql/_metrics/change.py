@@ -1,17 +1,28 @@
 """Has AUC changed since other rows were scored?"""
 
+from typing import Annotated
+
+from scoresql._metrics.cautions import perfect_area, reversed_area
 from scoresql._metrics.compare import DIFFERENCE
 from scoresql._metrics.shared import BASELINE, NORTH
 from scoresql._model import arguments as check
-from scoresql._model.cases import Cases
+from scoresql._model.cases import Cases, Described
 from scoresql._model.columns import rates, wholes
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.metric import Answer, Metric, Option
-from scoresql._model.request import Request
+from scoresql._model.request import Checks, Request
 
 
-def request(cases: Cases, baseline: Cases, ci: float = 0.95) -> Request:
-    if baseline.is_estimated:
+def request(
+    cases: Cases,
+    /,
+    baseline: Annotated[Described, BASELINE],
+    *,
+    ci: Annotated[float, Option("The interval's coverage.")] = 0.95,
+) -> Request:
+    """The test of this AUC less that of other rows, such as those of development."""
+    other = check.cases_of("baseline", baseline)
+    if other.estimate:
         raise ScoreSqlError("change needs a baseline with real labels, not estimated ones.")
     return Request(
         METRIC,
@@ -20,10 +31,8 @@ def request(cases: Cases, baseline: Cases, ci: float = 0.95) -> Request:
         wholes("n") | rates("roc_auc baseline_roc_auc") | DIFFERENCE,
         {"z": check.normal_quantile(ci)},
         needs=("pieces",),
-        baseline=check.baseline(
-            cases, baseline.reading("The baseline of change", "label", "score")
-        ),
-        needs_squares=True,
+        baseline=check.baseline(cases, other.reading("The baseline of change", "label", "score")),
+        checks=Checks(squares=True),
     )
 
 
@@ -32,7 +41,7 @@ METRIC = Metric(
     purpose="The test of AUC against that of a baseline's rows.",
     example="recent.csv --label bad --score p --baseline development.csv",
     request=request,
-    options={"baseline": BASELINE, "ci": Option("The interval's coverage.")},
+    warnings=[reversed_area, perfect_area],
     variants=[{"baseline": {"label": "y", "score": "q", "where": {"y": [0, 1]}}}],
     is_exported=False,
     plot="difference",

@@ -5,16 +5,21 @@ from dataclasses import replace
 from scoresql._model.cases import Cases
 from scoresql._model.columns import amounts, classes
 from scoresql._model.metric import Answer, Metric
-from scoresql._model.request import Request
+from scoresql._model.request import GroupSize, Request
 
 
-def request(cases: Cases) -> Request:
+def request(cases: Cases, /) -> Request:
+    """The weight of each pair of actual and predicted class, zeros included."""
     columns = classes("actual predicted") | amounts("total")
     if "predicted" not in cases.columns:
         return Request(METRIC, "class_confusion", cases, columns)
     cases = replace(cases.reading("confusion", "label", "predicted"), classes=())
     return Request(
-        METRIC, "class_confusion", cases, columns, row_roles=("predicted",), is_square=True
+        METRIC,
+        "class_confusion",
+        cases,
+        columns,
+        size=GroupSize(roles=("predicted",), is_square=True),
     )
 
 

@@ -7,7 +7,8 @@ from scoresql._model.metric import Answer, Metric
 from scoresql._model.request import Request
 
 
-def request(cases: Cases) -> Request:
+def request(cases: Cases, /) -> Request:
+    """Accuracy, agreement and averages over the classes, for each group."""
     columns = ROW_COUNTS | rates("accuracy balanced_accuracy mcc kappa")
     for name in ("precision", "recall", "f1"):
         columns |= rates(f"{name}_macro {name}_weighted")
@@ -25,6 +26,7 @@ METRIC = Metric(
     example="pets.csv --label kind --probability cat=p1 --probability dog=p2",
     request=request,
     is_multiclass=True,
+    undefined_everywhere={("log_loss",): "the scores are not probabilities"},
     answers=[
         Answer({"kappa": [1 / 2], "n_excluded": [3]}, cases={"predicted": "guess"}),
         Answer(

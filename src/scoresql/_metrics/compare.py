@@ -1,22 +1,37 @@
 """The paired DeLong test."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Annotated
 
+from scoresql._metrics.cautions import perfect_area, reversed_area
 from scoresql._model import arguments as check
-from scoresql._model.cases import Cases
+from scoresql._model.cases import Cases, Columns
 from scoresql._model.columns import ROW_COUNTS, inferences, intervals, names, rates
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.fragments import Sql
 from scoresql._model.metric import Answer, Metric, Option
-from scoresql._model.request import Request
+from scoresql._model.request import Checks, Request
 
 DIFFERENCE = rates("difference") | intervals("difference") | inferences("z p_value")
 
 
 def request(
-    cases: Cases, other_score: Any, ci: float = 0.95, other_higher_is_positive: bool | None = None
+    cases: Cases,
+    /,
+    other_score: Annotated[
+        Columns, Option("The scores to compare with. May be repeated.", "columns", "COL")
+    ],
+    *,
+    ci: Annotated[float, Option("The interval's coverage.")] = 0.95,
+    other_higher_is_positive: Annotated[
+        bool | None, Option("Their direction, if not that of --score.", "direction")
+    ] = None,
 ) -> Request:
+    """The paired DeLong test of this score's AUC less another's, on rows that have both.
+
+    A list or mapping of others gives a row for each, on the rows that have every score, with
+    Holm's correction of the p-values.
+    """
     if cases.kind == "counts":
         raise ScoreSqlError("compare needs both scores of each case, which counts do not keep.")
     cases, listed = cases.reading("compare", "label", "score"), {}
@@ -40,7 +55,7 @@ def request(
         needs=("paired",),
         adds_groups=bool(listed),
         negated=tuple(role for role in rises if not rises[role]),
-        needs_squares=True,
+        checks=Checks(squares=True),
     )
 
 
@@ -49,11 +64,7 @@ METRIC = Metric(
     purpose="The paired DeLong test of this score's AUC against others'.",
     example="loans.csv --label bad --score p --other-score pts --other-lower-is-positive",
     request=request,
-    options={
-        "other_score": Option("The scores to compare with. May be repeated.", "columns", "COL"),
-        "ci": Option("The interval's coverage."),
-        "other_higher_is_positive": Option("Their direction, if not that of --score.", "direction"),
-    },
+    warnings=[reversed_area, perfect_area],
     variants=[
         {"other_score": "q"},
         {"other_score": "q", "ci": 0.9, "other_higher_is_positive": False},

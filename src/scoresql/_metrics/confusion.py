@@ -1,33 +1,53 @@
 """The confusion matrix, at thresholds or from predicted labels."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Annotated, Any
 
+from scoresql._metrics.cautions import effective_size
 from scoresql._metrics.shared import CI, NORTH
 from scoresql._model import arguments as check
 from scoresql._model.cases import Cases
 from scoresql._model.columns import amounts, intervals, rates, scores
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.metric import Answer, Metric, Option
-from scoresql._model.request import Request
+from scoresql._model.request import Checks, GroupSize, Request
 
 COLUMNS = scores("threshold") | amounts("tp fp fn tn")
 COLUMNS |= rates("accuracy balanced_accuracy precision recall specificity npv f1 mcc kappa")
 
 
 def request(
-    cases: Cases, threshold: Any = None, beta: float | None = None, ci: float | None = None
+    cases: Cases,
+    /,
+    threshold: Annotated[
+        float | Iterable[float] | None,
+        Option("Predict positive from this score on. May be repeated.", "numbers", "SCORE"),
+    ] = None,
+    *,
+    beta: Annotated[float | None, Option("Add the F-score with this beta.")] = None,
+    ci: Annotated[float | None, CI] = None,
 ) -> Request:
+    """The confusion matrix and its rates, at a threshold or at each of several.
+
+    With no threshold it uses `predicted`, else 0.5 if the scores are probabilities.
+    `beta` adds the column `fbeta`.
+    `ci` adds intervals for precision, recall, specificity and F1.
+    """
     beta = None if beta is None else check.number("beta", beta, 1e-6, 1e6)
     z = None if ci is None else check.normal_quantile(ci)
     columns = COLUMNS | rates("fbeta" if beta else "")
     columns |= intervals("precision recall specificity f1" if z else "")
 
-    def made(template: str, role: str, options: dict[str, Any], **more: Any) -> Request:
+    def made(
+        template: str, role: str, options: dict[str, Any], fix: str | None = None, **more: Any
+    ) -> Request:
         read, options = cases.reading("confusion", "label", role), {"beta": beta, "z": z, **options}
-        return Request(METRIC, template, read, columns, options, needs_squares=bool(z), **more)
+        return Request(
+            METRIC, template, read, columns, options, checks=Checks(fix, bool(z)), **more
+        )
 
     if threshold is None and "predicted" in cases.columns:
-        if cases.is_estimated:
+        if cases.estimate:
             raise ScoreSqlError("An estimate cannot use `predicted`. Pass a `threshold`.")
         return made("confusion", "predicted", {"threshold": None})
     if threshold is None and not cases.higher_is_positive:
@@ -38,10 +58,14 @@ def request(
     if len(thresholds) > 1:
         several = {"thresholds": thresholds}
         return made(
-            "confusion_list", "score", several, group_rows=len(given), told_by=("threshold",)
+            "confusion_list",
+            "score",
+            several,
+            size=GroupSize(len(given)),
+            row_key_columns=("threshold",),
         )
     one = {"threshold": thresholds[0]}
-    return made("confusion", "score", one, needs_probabilities=threshold is None)
+    return made("confusion", "score", one, "Pass a `threshold`." if threshold is None else None)
 
 
 METRIC = Metric(
@@ -49,13 +73,6 @@ METRIC = Metric(
     purpose="The confusion matrix, with precision, recall and other rates.",
     example="scores.csv --label churned --score p --threshold 0.3 --threshold 0.5",
     request=request,
-    options={
-        "threshold": Option(
-            "Predict positive from this score on. May be repeated.", "numbers", "SCORE"
-        ),
-        "beta": Option("Add the F-score with this beta."),
-        "ci": CI,
-    },
     variants=[
         {},
         {"threshold": 0.6},
@@ -64,7 +81,7 @@ METRIC = Metric(
         {"ci": 0.9},
         {"threshold": [0.6, 0.25], "ci": 0.9},
     ],
-    uses_effective_size=True,
+    warnings=[effective_size],
     plot="confusion",
     answers=[
         Answer({"tp": [3], "fp": [4], "f1": [6 / 11]}, cases=NORTH),

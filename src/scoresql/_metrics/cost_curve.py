@@ -1,16 +1,27 @@
 """What the errors cost at each threshold."""
 
-from typing import Any
+from typing import Annotated
 
 from scoresql._metrics.curves import curve
-from scoresql._metrics.shared import COST_OPTIONS, POINTS, with_costs
-from scoresql._model.cases import Cases
+from scoresql._metrics.shared import FN_COST, FP_COST, POINTS, with_costs
+from scoresql._model.cases import Cases, Column
 from scoresql._model.columns import amounts, scores
 from scoresql._model.metric import Answer, Metric
 from scoresql._model.request import Request
 
 
-def request(cases: Cases, fp_cost: Any, fn_cost: Any, points: int | None = 1000) -> Request:
+def request(
+    cases: Cases,
+    /,
+    *,
+    fp_cost: Annotated[float | Column, FP_COST],
+    fn_cost: Annotated[float | Column, FN_COST],
+    points: Annotated[int | None, POINTS] = 1000,
+) -> Request:
+    """The cost of the errors at each threshold, and the saving against flagging nobody.
+
+    Each cost is a number, or a column such as a payment's amount.
+    """
     cases = cases.reading("cost_curve", "label", "score")
     cases, numbers = with_costs(cases, fp_cost=fp_cost, fn_cost=fn_cost)
     columns = scores("threshold") | amounts("tp fp fn tn cost saving")
@@ -22,7 +33,6 @@ METRIC = Metric(
     purpose="The cost of the errors at each threshold, and the saving against flagging nobody.",
     example="payments.csv --label fraud --score p --fp-cost 5 --fn-cost amount",
     request=request,
-    options={**COST_OPTIONS, "points": POINTS},
     variants=[
         {"fp_cost": 1, "fn_cost": "w"},
         {"fp_cost": "q", "fn_cost": 3, "points": None},

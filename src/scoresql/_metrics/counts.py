@@ -1,11 +1,13 @@
 """All that the metrics need of the rows, as a table to keep."""
 
+from typing import Annotated
+
 from scoresql._metrics.shared import NORTH
 from scoresql._model import arguments as check
 from scoresql._model.cases import Cases
 from scoresql._model.columns import ROW_COUNTS, amounts, scores, wholes
 from scoresql._model.metric import Answer, Metric, Option
-from scoresql._model.request import Request
+from scoresql._model.request import Checks, GroupSize, Request
 
 # A stored format: from_counts must read these columns for ever.
 COLUMNS = scores("score") | amounts("positives negatives") | ROW_COUNTS
@@ -13,7 +15,15 @@ COLUMNS |= wholes("positive_rows negative_rows") | amounts("positive_squares neg
 COLUMNS |= wholes("score_bits")
 
 
-def request(cases: Cases, decimals: int | None = None) -> Request:
+def request(
+    cases: Cases,
+    /,
+    decimals: Annotated[int | None, Option("Round the scores first.", "whole", "N")] = None,
+) -> Request:
+    """The weight of each class at each score, to save and to read back with `from_counts`.
+
+    `decimals` rounds the scores, which bounds the table's size but merges near ones into ties.
+    """
     return Request(
         METRIC,
         "counts",
@@ -21,9 +31,9 @@ def request(cases: Cases, decimals: int | None = None) -> Request:
         COLUMNS,
         {"decimals": None if decimals is None else check.whole("decimals", decimals, 0, 15)},
         negated=(),
-        told_by=("score",),
-        needs_squares=True,
-        row_roles=("score",) if decimals is None else (),
+        row_key_columns=("score",),
+        checks=Checks(squares=True),
+        size=GroupSize(roles=("score",) if decimals is None else ()),
     )
 
 
@@ -32,7 +42,6 @@ METRIC = Metric(
     purpose="The counts at each score, which any metric reads back with --from-counts.",
     example="ml.scores --label churned --score p --into ml.counts --key day=2026-01-31",
     request=request,
-    options={"decimals": Option("Round the scores first.", "whole", "N")},
     variants=[{}, {"decimals": 1}],
     answers=[Answer({"score": [0, 1, None], "negatives": [2, 4, 0]}, {"decimals": 0}, NORTH)],
 )

@@ -7,7 +7,7 @@ from scoresql._model import arguments as check
 from scoresql._model.cases import Cases
 from scoresql._model.columns import Columns
 from scoresql._model.metric import Metric
-from scoresql._model.request import Request
+from scoresql._model.request import GroupSize, Request
 
 
 def curve(
@@ -21,8 +21,8 @@ def curve(
         columns,
         {**options, "points": None},
         ("points_where",),
-        told_by=("threshold",),
+        row_key_columns=("threshold",),
     )
     if points is None:
-        return replace(request, needs=("every_point",), row_roles=("score",))
+        return replace(request, needs=("every_point",), size=GroupSize(roles=("score",)))
     return replace(request, options={**options, "points": check.whole("points", points, 2, 10**9)})

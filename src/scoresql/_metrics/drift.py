@@ -1,27 +1,34 @@
 """The population stability index of each feature."""
 
 import math
-from typing import Any
+from collections.abc import Iterable
+from typing import Annotated
 
 from scoresql._metrics.shared import BASELINE, BINS, CATEGORICAL, FEATURE_BIN, FEATURES, NORTH
 from scoresql._model import arguments as check
-from scoresql._model.cases import Cases
+from scoresql._model.cases import Cases, Columns, Described
 from scoresql._model.columns import names, rates, wholes
 from scoresql._model.metric import Answer, Metric, Option
-from scoresql._model.request import Request
+from scoresql._model.request import GroupSize, Request
 
 
 def request(
     cases: Cases,
-    features: Any,
-    baseline: Cases,
-    bins: int = 10,
-    categorical: Any = None,
-    detail: bool = False,
+    /,
+    features: Annotated[Columns, FEATURES],
+    baseline: Annotated[Described, BASELINE],
+    *,
+    bins: Annotated[int, BINS] = 10,
+    categorical: Annotated[str | Iterable[str], CATEGORICAL] = (),
+    detail: Annotated[bool, Option("Give each bin's shares.", "flag")] = False,
 ) -> Request:
-    cases, baseline = (
-        check.with_features(side.reading("drift"), features, categorical)
-        for side in (cases, baseline)
+    """The population stability index of each feature against a baseline. Needs no labels.
+
+    With a connection, a text or boolean feature is categorical without being listed.
+    """
+    other = check.cases_of("baseline", baseline)
+    cases, other = (
+        check.with_features(side.reading("drift"), features, categorical) for side in (cases, other)
     )
     columns = names("feature") | wholes("n") | rates("psi missing_rate baseline_missing_rate")
     if check.flag("detail", detail):
@@ -34,8 +41,8 @@ def request(
         {"bins": check.whole("bins", bins, 2, 1000), "detail": detail},
         needs=("points_where",),
         adds_groups=True,
-        baseline=check.baseline(cases, baseline),
-        group_rows=len(cases.features),
+        baseline=check.baseline(cases, other),
+        size=GroupSize(len(cases.features.columns)),
     )
 
 
@@ -50,13 +57,6 @@ METRIC = Metric(
     purpose="The population stability index of each feature against a baseline. Needs no labels.",
     example="recent.csv --features age,income,region --baseline development.csv",
     request=request,
-    options={
-        "features": FEATURES,
-        "baseline": BASELINE,
-        "bins": BINS,
-        "categorical": CATEGORICAL,
-        "detail": Option("Give each bin's shares.", "flag"),
-    },
     variants=[
         {"features": ["q", "guess"], "baseline": {"weight": "w"}, "categorical": ["guess"]},
         {"features": ["q"], "baseline": {"where": {"y": 1}}, "bins": 3, "detail": True},

@@ -2,7 +2,7 @@
 
 import math
 from fractions import Fraction
-from typing import Any
+from typing import Annotated, Any
 
 from scoresql._metrics.shared import BINS, NORTH
 from scoresql._model import arguments as check
@@ -10,21 +10,30 @@ from scoresql._model.cases import Cases
 from scoresql._model.columns import amounts, scores, wholes
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.metric import Answer, Metric, Option
-from scoresql._model.request import Request
+from scoresql._model.request import GroupSize, Request
 
 
-def request(cases: Cases, bins: int = 20, range: Any = None) -> Request:
+def request(
+    cases: Cases,
+    /,
+    bins: Annotated[int, BINS] = 20,
+    *,
+    range: Annotated[
+        tuple[float, float] | None, Option("The range of the bins.", "range", "LOW HIGH")
+    ] = None,
+) -> Request:
+    """The weight of each class, or without labels of all rows, in bins of equal width."""
     bins = check.whole("bins", bins, 1, check.MOST_BINS)
     options = {
         "bins": bins,
         "limits": None if range is None else _limits(range, bins),
         "may_be_probabilities": cases.higher_is_positive,
     }
-    has_labels = "label" in cases.labels or cases.is_estimated
+    has_labels = "label" in cases.labels or bool(cases.estimate)
     columns = wholes("bin") | scores("low high")
     columns |= amounts("positives negatives" if has_labels else "total")
     cases = cases.reading("histogram", *["label"] * has_labels, "score")
-    return Request(METRIC, "histogram", cases, columns, options, negated=(), group_rows=bins)
+    return Request(METRIC, "histogram", cases, columns, options, negated=(), size=GroupSize(bins))
 
 
 def _limits(given: Any, bins: int) -> tuple[float, float, float]:
@@ -44,7 +53,6 @@ METRIC = Metric(
     purpose="The weight of each class, or without labels of all rows, in bins of equal width.",
     example="loans.csv --label bad --score points --lower-is-positive --range 300 850",
     request=request,
-    options={"bins": BINS, "range": Option("The range of the bins.", "range", "LOW HIGH")},
     variants=[{}, {"bins": 3}, {"range": (0.1, 0.7)}],
     plot="histogram",
     answers=[

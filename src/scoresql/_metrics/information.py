@@ -1,21 +1,29 @@
 """The information value of each feature."""
 
 import math
-from typing import Any
+from collections.abc import Iterable
+from typing import Annotated
 
 from scoresql._metrics.shared import BINS, CATEGORICAL, FEATURE_BIN, FEATURES
 from scoresql._model import arguments as check
-from scoresql._model.cases import Cases
+from scoresql._model.cases import Cases, Columns
 from scoresql._model.columns import amounts, names, rates, wholes
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.metric import Answer, Metric, Option
-from scoresql._model.request import Request
+from scoresql._model.request import GroupSize, Request
 
 
 def request(
-    cases: Cases, features: Any, bins: int = 10, categorical: Any = None, detail: bool = False
+    cases: Cases,
+    /,
+    features: Annotated[Columns, FEATURES],
+    *,
+    bins: Annotated[int, BINS] = 10,
+    categorical: Annotated[str | Iterable[str], CATEGORICAL] = (),
+    detail: Annotated[bool, Option("Give each bin's weight of evidence.", "flag")] = False,
 ) -> Request:
-    if cases.is_estimated:
+    """Each feature's information value. `detail=True` gives its bins' weights of evidence."""
+    if cases.estimate:
         raise ScoreSqlError("information judges features by real labels, not by estimated ones.")
     cases = check.with_features(cases.reading("information", "label"), features, categorical)
     columns = names("feature") | wholes("n") | rates("iv")
@@ -29,7 +37,7 @@ def request(
         {"bins": check.whole("bins", bins, 2, 1000), "detail": detail},
         needs=("points_where",),
         adds_groups=True,
-        group_rows=len(cases.features),
+        size=GroupSize(len(cases.features.columns)),
     )
 
 
@@ -38,12 +46,6 @@ METRIC = Metric(
     purpose="The information value of each feature, from its bins' weights of evidence.",
     example="loans.csv --label bad --features age,income,region --detail",
     request=request,
-    options={
-        "features": FEATURES,
-        "bins": BINS,
-        "categorical": CATEGORICAL,
-        "detail": Option("Give each bin's weight of evidence.", "flag"),
-    },
     variants=[
         {"features": ["q", "guess"], "categorical": ["guess"]},
         {"features": ["q"], "bins": 3, "detail": True},

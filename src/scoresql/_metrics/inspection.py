@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from scoresql._model.cases import Cases
+from scoresql._model.cases import Cases, Features
 from scoresql._model.columns import ROW_COUNTS, amounts, classes, scores, wholes
 from scoresql._model.metric import Metric
 from scoresql._model.request import Request
@@ -12,7 +12,7 @@ def labels(cases: Cases) -> Request:
     """The commonest labels, with their unusable rows."""
     counts = [f"missing_{role}" for role in cases.numbers] + ["bad_weight"] * cases.is_weighted
     columns = classes(" ".join(cases.labels)) | wholes(" ".join(["row_count", *counts]))
-    bare = replace(cases.pooled(), features={}, is_estimated=False, reference=None)
+    bare = replace(cases.pooled(), features=Features(), estimate=None)
     return Request(_LABELS, "labels", bare, columns)
 
 
@@ -23,7 +23,7 @@ def verdict(request: Request) -> Request:
     cases, reference = request.cases, request.cases.reference
     # A reference's rates depend on its groups.
     cases = cases if reference and reference.by else cases.pooled()
-    alone = replace(request, cases=replace(cases, features={}), baseline=None, average=None)
+    alone = replace(request, cases=replace(cases, features=Features()), baseline=None, average=None)
     alone = replace(alone, options={}, needs=(), also_needs=())
     return replace(alone, metric=_VERDICT, template="verdict", columns=columns)
 

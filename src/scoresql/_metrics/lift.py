@@ -1,6 +1,7 @@
 """Lift and gain."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Annotated, Any
 
 from scoresql._metrics.shared import BINS, NORTH
 from scoresql._model import arguments as check
@@ -8,12 +9,28 @@ from scoresql._model.cases import Cases
 from scoresql._model.columns import amounts, rates, scores, wholes
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.metric import Answer, Metric, Option
-from scoresql._model.request import Request
+from scoresql._model.request import GroupSize, Request
 
 _TIES = ("share", "keep")
 
 
-def request(cases: Cases, bins: int = 10, depths: Any = None, ties: str = "share") -> Request:
+def request(
+    cases: Cases,
+    /,
+    bins: Annotated[int, BINS] = 10,
+    *,
+    depths: Annotated[
+        Iterable[float] | None,
+        Option("Cut at these shares, such as 0.01,0.05.", "numbers", "SHARES"),
+    ] = None,
+    ties: Annotated[
+        str, Option("Share tied scores across a cut, or keep them whole.", "choice", None, _TIES)
+    ] = "share",
+) -> Request:
+    """Lift and gain in bins of equal weight, best first, or in bins that end at `depths`.
+
+    Tied scores across a cut are shared pro rata; `ties="keep"` leaves them in the earlier bin.
+    """
     columns = wholes("bin") | rates("depth") | scores("threshold")
     columns |= amounts("total positives negatives")
     columns |= rates("response_rate base_rate lift cumulative_gain cumulative_lift ks")
@@ -24,7 +41,7 @@ def request(cases: Cases, bins: int = 10, depths: Any = None, ties: str = "share
     }
     rows = len(options["depths"] or range(bins)) if ties == "share" else 1
     cases = cases.reading("lift", "label", "score")
-    return Request(METRIC, "lift", cases, columns, options, ("points_where",), group_rows=rows)
+    return Request(METRIC, "lift", cases, columns, options, ("points_where",), size=GroupSize(rows))
 
 
 def _depths(given: Any) -> tuple[float, ...]:
@@ -40,13 +57,6 @@ METRIC = Metric(
     purpose="Lift and gain in bins of equal weight, best first.",
     example="scores.csv --label churned --score p --depths 0.01,0.05,0.1",
     request=request,
-    options={
-        "bins": BINS,
-        "depths": Option("Cut at these shares, such as 0.01,0.05.", "numbers", "SHARES"),
-        "ties": Option(
-            "Share tied scores across a cut, or keep them whole.", "choice", None, _TIES
-        ),
-    },
     variants=[{}, {"bins": 3}, {"depths": [0.1, 0.5]}, {"ties": "keep"}],
     plot="lift",
     answers=[Answer({"positives": [2.5, 1.5], "lift": [1.25, 0.75]}, {"bins": 2}, NORTH)],

@@ -1,17 +1,25 @@
 """The decision curve."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Annotated
 
-from scoresql._metrics.shared import NORTH, of_probabilities
+from scoresql._metrics.shared import CONVERT, NORTH, of_probabilities
 from scoresql._model import arguments as check
 from scoresql._model.cases import Cases
 from scoresql._model.columns import rates, scores
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.metric import Answer, Metric, Option
-from scoresql._model.request import Request
+from scoresql._model.request import Checks, GroupSize, Request
 
 
-def request(cases: Cases, thresholds: Any) -> Request:
+def request(
+    cases: Cases,
+    /,
+    thresholds: Annotated[
+        float | Iterable[float], Option("The risks at which one would act.", "numbers", "RISKS")
+    ],
+) -> Request:
+    """A decision curve: the benefit of acting on the model, beside that of treating all."""
     given = [check.number("thresholds", value, 0, 1) for value in check.several(thresholds)]
     check.whole("the number of thresholds", len(given), 1, 1000)
     if 1 in given:
@@ -22,9 +30,9 @@ def request(cases: Cases, thresholds: Any) -> Request:
         of_probabilities(cases, "net_benefit"),
         scores("threshold") | rates("net_benefit treat_all"),
         {"thresholds": given},
-        needs_probabilities=True,
-        told_by=("threshold",),
-        group_rows=len(given),
+        checks=Checks(CONVERT),
+        row_key_columns=("threshold",),
+        size=GroupSize(len(given)),
     )
 
 
@@ -33,7 +41,6 @@ METRIC = Metric(
     purpose="The net benefit of acting on the model at each threshold, beside treating all.",
     example="patients.csv --label cancer --score risk --thresholds 0.05,0.1,0.2",
     request=request,
-    options={"thresholds": Option("The risks at which one would act.", "numbers", "RISKS")},
     variants=[{"thresholds": [0.25, 0.6]}],
     is_exported=False,
     plot="net_benefit",

@@ -3,13 +3,14 @@
 from scoresql._model.cases import Cases
 from scoresql._model.columns import amounts, classes, rates
 from scoresql._model.metric import Answer, Metric
-from scoresql._model.request import Request
+from scoresql._model.request import GroupSize, Request
 
 
-def request(cases: Cases) -> Request:
+def request(cases: Cases, /) -> Request:
+    """Each class's precision, recall and F1, and with probabilities its areas."""
     columns = classes("label") | amounts("support") | rates("precision recall f1")
     if not cases.classes:
-        return Request(METRIC, "per_class", cases, columns, row_roles=("predicted",))
+        return Request(METRIC, "per_class", cases, columns, size=GroupSize(roles=("predicted",)))
     columns |= rates("roc_auc average_precision")
     return Request(METRIC, "per_class", cases, columns, needs=("curve_of",))
 

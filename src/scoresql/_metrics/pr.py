@@ -1,5 +1,7 @@
 """The precision-recall curve."""
 
+from typing import Annotated
+
 from scoresql._metrics.curves import curve
 from scoresql._metrics.shared import NORTH, POINTS
 from scoresql._model.cases import Cases
@@ -8,7 +10,8 @@ from scoresql._model.metric import Answer, Metric
 from scoresql._model.request import Request
 
 
-def request(cases: Cases, points: int | None = 1000) -> Request:
+def request(cases: Cases, /, points: Annotated[int | None, POINTS] = 1000) -> Request:
+    """At most `points` exact points of the precision-recall curve; `None` gives all."""
     columns = scores("threshold") | amounts("tp fp fn") | rates("precision recall f1")
     return curve(METRIC, cases.reading("pr", "label", "score"), columns, points)
 
@@ -18,7 +21,6 @@ METRIC = Metric(
     purpose="Exact points of the precision-recall curve.",
     example="scores.csv --label outcome --positive fraud --score p --format json",
     request=request,
-    options={"points": POINTS},
     variants=[{}, {"points": None}, {"points": 6}],
     plot="pr",
     answers=[Answer({"precision": [1, 2 / 3, 3 / 7, 1 / 2, 2 / 5]}, cases=NORTH)],

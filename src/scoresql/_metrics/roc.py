@@ -1,5 +1,7 @@
 """The ROC curve."""
 
+from typing import Annotated
+
 from scoresql._metrics.curves import curve
 from scoresql._metrics.shared import NORTH, POINTS
 from scoresql._model.cases import Cases
@@ -8,7 +10,8 @@ from scoresql._model.metric import Answer, Metric
 from scoresql._model.request import Request
 
 
-def request(cases: Cases, points: int | None = 1000) -> Request:
+def request(cases: Cases, /, points: Annotated[int | None, POINTS] = 1000) -> Request:
+    """At most `points` exact points of the ROC curve, from the origin; `None` gives all."""
     columns = scores("threshold") | amounts("tp fp fn tn") | rates("fpr tpr")
     return curve(METRIC, cases.reading("roc", "label", "score"), columns, points)
 
@@ -18,7 +21,6 @@ METRIC = Metric(
     purpose="Exact points of the ROC curve.",
     example="scores.parquet --label churned --score p --points 200 --format csv",
     request=request,
-    options={"points": POINTS},
     variants=[{}, {"points": None}, {"points": 6}],
     plot="roc",
     answers=[Answer({"threshold": [None, 0.9, 0.8, 0.6, 0.3, 0.1]}, cases=NORTH)],

@@ -1,19 +1,28 @@
 """Where the model is weak."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Annotated
 
+from scoresql._metrics.cautions import reversed_area
 from scoresql._metrics.shared import BINS, CATEGORICAL, FEATURES
 from scoresql._model import arguments as check
-from scoresql._model.cases import Cases
+from scoresql._model.cases import Cases, Columns
 from scoresql._model.columns import amounts, intervals, names, rates, wholes
 from scoresql._model.errors import ScoreSqlWarning
 from scoresql._model.metric import Answer, Metric, Option
-from scoresql._model.request import Request
+from scoresql._model.request import Checks, Request
 
 
 def request(
-    cases: Cases, features: Any, bins: int = 5, categorical: Any = None, min_cases: int = 100
+    cases: Cases,
+    /,
+    features: Annotated[Columns, FEATURES],
+    *,
+    bins: Annotated[int, BINS] = 5,
+    categorical: Annotated[str | Iterable[str], CATEGORICAL] = (),
+    min_cases: Annotated[int, Option("Leave out segments with fewer rows.", "whole", "N")] = 100,
 ) -> Request:
+    """AUC and its 95% interval in each bin of each feature, the surest weakness first."""
     cases = check.with_features(cases.reading("segments", "label", "score"), features, categorical)
     columns = names("feature segment") | wholes("n") | amounts("positives")
     return Request(
@@ -29,7 +38,7 @@ def request(
         needs=("pieces",),
         also_needs=("points_where",),
         adds_groups=True,
-        needs_squares=True,
+        checks=Checks(squares=True),
         if_empty=ScoreSqlWarning(f"No segment has {min_cases} usable rows. Lower `min_cases`."),
     )
 
@@ -39,12 +48,7 @@ METRIC = Metric(
     purpose="AUC in each bin of each feature, the surest weakness first.",
     example="loans.csv --label bad --score p --features age,region",
     request=request,
-    options={
-        "features": FEATURES,
-        "bins": BINS,
-        "categorical": CATEGORICAL,
-        "min_cases": Option("Leave out segments with fewer rows.", "whole", "N"),
-    },
+    warnings=[reversed_area],
     variants=[{"features": ["q", "guess"], "bins": 2, "categorical": ["guess"], "min_cases": 1}],
     is_exported=False,
     plot="segments",

@@ -15,11 +15,11 @@ FEATURES = Option("The features, with commas between. May be repeated.", "column
 CATEGORICAL = Option("Those of them that are categories, though numbers.", "names", "COLS")
 BASELINE = Option("The table or file to compare with.", "baseline", "SOURCE")
 CI = Option("Add intervals of this coverage, such as 0.95.")
-COST_OPTIONS = {
-    "fp_cost": Option("The cost of a false alarm: a number or a column.", "cost", "COST"),
-    "fn_cost": Option("The cost of a missed positive: a number or a column.", "cost", "COST"),
-}
+FP_COST = Option("The cost of a false alarm: a number or a column.", "cost", "COST")
+FN_COST = Option("The cost of a missed positive: a number or a column.", "cost", "COST")
 POINTS = Option('The most points for each group, or "all".', "limit", "N")
+
+CONVERT = "Convert the scores first."
 
 # What tells a feature's bins apart, in a result in detail.
 FEATURE_BIN = (

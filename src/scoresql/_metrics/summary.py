@@ -1,16 +1,22 @@
 """The headline numbers."""
 
 import math
+from typing import Annotated
 
+from scoresql._metrics.cautions import effective_size, reversed_area
 from scoresql._metrics.shared import CI
 from scoresql._model import arguments as check
 from scoresql._model.cases import Cases
 from scoresql._model.columns import ROW_COUNTS, amounts, intervals, rates
 from scoresql._model.metric import Answer, Metric
-from scoresql._model.request import Request
+from scoresql._model.request import Checks, Request
 
 
-def request(cases: Cases, ci: float | None = None) -> Request:
+def request(cases: Cases, /, ci: Annotated[float | None, CI] = None) -> Request:
+    """Counts, AUC, Gini, average precision, KS, Brier score and log loss for each group.
+
+    `ci` adds intervals of this coverage for AUC, Gini and average precision.
+    """
     columns = ROW_COUNTS | amounts("positives negatives")
     columns |= rates("prevalence roc_auc gini average_precision ks brier log_loss")
     cases = cases.reading("summary", "label", "score")
@@ -18,7 +24,9 @@ def request(cases: Cases, ci: float | None = None) -> Request:
         return Request(METRIC, "summary", cases, columns, {"z": None}, ("corners",))
     columns |= intervals("roc_auc gini average_precision")
     options = {"z": check.normal_quantile(ci)}
-    return Request(METRIC, "summary", cases, columns, options, ("pieces",), needs_squares=True)
+    return Request(
+        METRIC, "summary", cases, columns, options, ("pieces",), checks=Checks(squares=True)
+    )
 
 
 _NORTH_LOSS = -math.log(0.9**2 * 0.2 * 0.6 * 0.4**3 * 0.3 * 0.9**2) / 10
@@ -30,10 +38,10 @@ METRIC = Metric(
     purpose="AUC, Gini, average precision, KS, Brier score and log loss.",
     example="scores.csv --label churned --score p --by region",
     request=request,
-    options={"ci": CI},
     variants=[{}, {"ci": 0.9}],
     plot="auc",
-    uses_effective_size=True,
+    undefined_everywhere={("brier", "log_loss"): "the scores are not probabilities"},
+    warnings=[reversed_area, effective_size],
     answers=[
         Answer(
             {

@@ -1,17 +1,22 @@
 """The first places of a ranking: a queue, or a list of recommendations."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Annotated
 
 from scoresql._model import arguments as check
 from scoresql._model.cases import Cases
 from scoresql._model.columns import amounts, rates, scores, wholes
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.metric import Answer, Metric, Option
-from scoresql._model.request import Request
+from scoresql._model.request import Request, Table
 
 
-def request(cases: Cases, k: int) -> Request:
+def request(
+    cases: Cases, /, k: Annotated[int, Option("The length of the queue.", "whole", "N")]
+) -> Request:
+    """How good a queue of the `k` first rows is. Rows without a label take places too."""
     if cases.is_weighted:
         raise ScoreSqlError(
             "top gives each row one place, so it takes no `weight`, counts or estimated labels. "
@@ -27,12 +32,23 @@ def request(cases: Cases, k: int) -> Request:
     )
 
 
+def _unscored_positives(result: Table) -> Iterator[str]:
+    cases = result.request.cases.as_described
+    # Without a filter, a note has counted any labels that have no score.
+    if cases.label_table and (cases.is_filtered or result.notes):
+        yield (
+            "A positive in the table of labels that has no score is not counted, which makes "
+            "recall and NDCG too high."
+        )
+
+
 METRIC = Metric(
     name="top",
     purpose="Precision, recall and NDCG of the first k rows, labelled or not.",
     example="alerts.csv --label fraud --score p --period day --k 200",
     request=request,
-    options={"k": Option("The length of the queue.", "whole", "N")},
+    warnings=[_unscored_positives],
+    label_free=("n", "threshold", "flagged", "unlabelled"),
     variants=[{"k": 4}],
     is_exported=False,
     undefined="a group has no positive, or no label among its first rows",

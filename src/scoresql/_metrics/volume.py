@@ -2,6 +2,7 @@
 
 import datetime as dt
 from dataclasses import replace
+from typing import Annotated
 
 from scoresql._model import arguments as check
 from scoresql._model.cases import Cases
@@ -11,8 +12,15 @@ from scoresql._model.period import Period
 from scoresql._model.request import Request
 
 
-def request(cases: Cases, threshold: float | None = None) -> Request:
-    knows_labels = "label" in cases.columns and not cases.is_estimated
+def request(
+    cases: Cases,
+    /,
+    threshold: Annotated[
+        float | None, Option("Also count the rows flagged from this score on.")
+    ] = None,
+) -> Request:
+    """The scored rows, their mean score and the share that has a label. Needs no labels."""
+    knows_labels = "label" in cases.columns and not cases.estimate
     cases = cases.reading("volume", "score", *["label"] * knows_labels)
     threshold = None if threshold is None else check.number("threshold", threshold)
     columns = ROW_COUNTS | rates("mean_score labelled_share")
@@ -22,7 +30,7 @@ def request(cases: Cases, threshold: float | None = None) -> Request:
         replace(cases, keeps_unlabelled=True),
         columns if threshold is None else columns | amounts("flagged") | rates("flag_rate"),
         {"threshold": threshold, "knows_labels": knows_labels},
-        unasked=("labelled_share",) * (not knows_labels),
+        columns_not_requested=("labelled_share",) * (not knows_labels),
     )
 
 
@@ -31,7 +39,10 @@ METRIC = Metric(
     purpose="The scored rows, their mean score, and the share labelled. Needs no labels.",
     example="ml.scores --score p --period scored_on --threshold 0.5",
     request=request,
-    options={"threshold": Option("Also count the rows flagged from this score on.")},
+    label_free=("n", "n_excluded", "mean_score", "labelled_share", "flagged", "flag_rate"),
+    without_labels=lambda one: request(
+        one.cases.reading("volume", "score"), one.options["threshold"]
+    ),
     variants=[{}, {"threshold": 0.6}],
     is_exported=False,
     undefined="a group has no scored rows, or an infinite score",

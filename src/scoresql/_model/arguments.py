@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import NormalDist
 from typing import Any, cast
 
-from scoresql._model.cases import Cases, Column, Group, Source
+from scoresql._model.cases import Cases, Column, Features, Group, Source
 from scoresql._model.errors import ScoreSqlError, holds_password, suggestion
 from scoresql._model.fragments import Sql, looks_like_file
 from scoresql._model.period import Period
@@ -134,7 +134,16 @@ def with_features(cases: Cases, features: Any, categorical: Any) -> Cases:
                 f"`categorical` names {name!r}, which is not among `features`. "
                 + suggestion(str(name), named)
             )
-    return replace(cases, features=named, categorical=frozenset(listed))
+    return replace(cases, features=Features(named, frozenset(listed)))
+
+
+def cases_of(argument: str, scores: Any) -> Cases:
+    found = getattr(scores, "_cases", scores)
+    if not isinstance(found, Cases) or found.kind == "classes":
+        raise ScoreSqlError(
+            f"`{argument}` must be a Scores, not a {type(scores).__name__}. Wrap it in Scores(...)."
+        )
+    return found
 
 
 def baseline(cases: Cases, other: Cases, argument: str = "baseline") -> Cases:

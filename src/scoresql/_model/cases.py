@@ -1,14 +1,15 @@
-"""A scoring table, as the user describes it and as a look at the database finds it."""
+"""A scoring table, as the user describes it."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeAlias, Union
 
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.fragments import Sql
 from scoresql._model.period import DateRange, Period, date_range, shifted
-from scoresql._model.sources import CsvOptions, Files, Frame, format_of
+from scoresql._model.profile import Profile
+from scoresql._model.sources import CsvOptions, Frame, format_of
 
 if TYPE_CHECKING:
     from sqlalchemy import FromClause, SelectBase
@@ -36,47 +37,26 @@ class LabelTable:
 
 
 @dataclass(frozen=True)
-class Sample:
-    """Counts of a source's first rows."""
+class Features:
+    """Further columns, by their names in the result. A missing value leaves no row out."""
 
-    rows: int
-    positives: int
-    # In the first half of them, and in all.
-    early_groups: int
-    groups: int
-    # Different values within groups: of the score, and of what the result has a row for.
-    scores: int
-    row_values: int
-    # For each feature, its different values and the rows that have one.
-    feature_values: Sequence[tuple[int, int]] = ()
-
-    @property
-    def has_groups_in_turn(self) -> bool:
-        """Then there are more to come."""
-        return self.groups > 1.3 * self.early_groups
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    categorical: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
-class Profile:
-    """What is known of the cases. The defaults stand for knowing nothing."""
+class Estimate:
+    """The labels are what the scores lead one to expect: by themselves, or by a reference's rates
+    in so many quantile bins, or else in narrow bands."""
 
-    # Facts: the type of each role's column, and whether stored rows can be read twice alike.
-    types: Mapping[str, str] = field(default_factory=dict)
-    is_table: bool = False
-    # What may give other rows at each read, such as LIMIT, where the engine cannot store them.
-    picked_by: str | None = None
-    # For each source that is a Path, by its place among the sources.
-    files: Mapping[int, Files] = field(default_factory=dict)
-    # Guesses, which may change the speed but never the result.
-    first_rows: Sample | None = None
-    has_many_scores: bool = False
-    has_many_groups: bool = False
-    prevalence: float | None = None
-    rows: float = 0
+    reference: "Cases | None" = None
+    bins: int | None = None
 
-    @property
-    def is_large_table(self) -> bool:
-        return self.rows >= 1_000_000
+
+class Described(Protocol):
+    """A Scores or a Classes."""
+
+    _cases: "Cases"
 
 
 @dataclass(frozen=True)
@@ -103,16 +83,21 @@ class Cases:
     has_unit_weights: bool = False
     # Is a row without a label used too?
     keeps_unlabelled: bool = False
-    # By their names in the result. A missing value of one is a bin, and leaves no row out.
-    features: Mapping[str, Column] = field(default_factory=dict)
-    categorical: frozenset[str] = frozenset()
-    # Are the labels what the scores lead to expect, by themselves or by a reference's rates?
-    is_estimated: bool = False
-    reference: "Cases | None" = None
-    reference_bins: int | None = None
-    profile: Profile = field(default_factory=Profile)
-    # The user's own cases, where these read a temporary copy of them.
-    original: "Cases | None" = None
+    features: Features = Features()
+    estimate: Estimate | None = None
+
+    @property
+    def profile(self) -> Profile:
+        return Profile()
+
+    @property
+    def as_described(self) -> "Cases":
+        """The user's own cases, also where these read a temporary copy of them."""
+        return self
+
+    @property
+    def reference(self) -> "Cases | None":
+        return self.estimate.reference if self.estimate else None
 
     @property
     def labels(self) -> list[str]:
@@ -127,7 +112,7 @@ class Cases:
 
     @property
     def is_weighted(self) -> bool:
-        return "weight" in self.numbers or self.is_estimated
+        return "weight" in self.numbers or bool(self.estimate)
 
     @property
     def group_keys(self) -> list[str]:
@@ -135,7 +120,7 @@ class Cases:
 
     @property
     def feature_keys(self) -> list[str]:
-        return [f"feature_{place}" for place in range(1, len(self.features) + 1)]
+        return [f"feature_{place}" for place in range(1, len(self.features.columns) + 1)]
 
     @property
     def selected(self) -> dict[str, Column]:
@@ -144,7 +129,9 @@ class Cases:
             group.column if isinstance(group, Period) else group for group in self.by.values()
         ]
         keys = [*self.group_keys, *self.feature_keys]
-        return dict(zip(keys, [*groups, *self.features.values()], strict=True)) | dict(self.columns)
+        return dict(zip(keys, [*groups, *self.features.columns.values()], strict=True)) | dict(
+            self.columns
+        )
 
     @property
     def period_name(self) -> str | None:
@@ -193,8 +180,8 @@ class Cases:
         """Those listed, and those that are known to hold neither numbers nor times."""
         return {
             key
-            for key, name in zip(self.feature_keys, self.features, strict=True)
-            if name in self.categorical
+            for key, name in zip(self.feature_keys, self.features.columns, strict=True)
+            if name in self.features.categorical
             or self.profile.types.get(key) not in (None, *NUMBER_TYPES, *TIME_TYPES)
         }
 
@@ -213,10 +200,10 @@ class Cases:
 
     def reading(self, metric: str, *roles: str) -> Self:
         """These cases with only the columns that a metric reads, the weight always among them."""
-        if self.is_estimated and "label" in roles:
+        if self.estimate and "label" in roles:
             given = self.reading(metric, *(role for role in roles if role != "label"))
             return replace(self, columns=given.columns)
-        cases = replace(self, is_estimated=False, reference=None)
+        cases = replace(self, estimate=None)
         if self.kind == "counts":
             return cases
         for role in roles:
@@ -225,17 +212,41 @@ class Cases:
         kept = {r: c for r, c in self.columns.items() if r in roles or r == "weight"}
         return replace(cases, columns=kept)
 
-    def alone(self, side: int) -> Self:
+    def alone(self, side: int) -> "Cases":
         """All rows and no columns of the source (0) or of the table of labels (1)."""
         files = {0: self.profile.files[side]} if side in self.profile.files else {}
-        bare = replace(self, columns={}, by={}, features={}, where=None, dates=None)
-        return replace(
-            bare, label_table=None, source=self.sources[side], profile=Profile(files=files)
+        bare = replace(self, columns={}, by={}, features=Features(), where=None, dates=None)
+        return replace(bare, label_table=None, source=self.sources[side]).probed(
+            Profile(files=files)
         )
 
-    def knowing(self, **facts: Any) -> Self:
-        return replace(self, profile=replace(self.profile, **facts))
+    def probed(self, profile: Profile, original: "Cases | None" = None) -> "ProbedCases":
+        described = {one.name: getattr(self, one.name) for one in fields(Cases)}
+        return ProbedCases(**described, found=profile, original=original)
+
+    def knowing(self, **facts: Any) -> "ProbedCases":
+        return self.probed(replace(self.profile, **facts))
 
     def column_text(self, role: str) -> str:
-        column = (self.original or self).described.get(role, role)
+        column = self.as_described.described.get(role, role)
         return repr(column.text if isinstance(column, Sql) else column)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProbedCases(Cases):
+    """A description, together with what has been found of its table."""
+
+    found: Profile
+    # The user's own cases, where these read a temporary copy of them.
+    original: Cases | None
+
+    @property
+    def profile(self) -> Profile:
+        return self.found
+
+    @property
+    def as_described(self) -> Cases:
+        return self.original or self
+
+    def knowing(self, **facts: Any) -> "ProbedCases":
+        return replace(self, found=replace(self.found, **facts))

@@ -23,6 +23,14 @@ class RepeatedKeysError(ScoreSqlError):
     """The table of labels has a key twice."""
 
 
+class AbsentValueError(ScoreSqlError):
+    """No row has the value that an option names."""
+
+    def __init__(self, value: object, message: str) -> None:
+        super().__init__(message)
+        self.value = value
+
+
 class ExtremeWeightsError(ScoreSqlError):
     """The weights are too large or small for an interval."""
 

@@ -1,8 +1,10 @@
 """What a metric's module declares. Commands, job files, export, selftest and the tests read it."""
 
-from collections.abc import Callable, Mapping, Sequence
+import inspect
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, Literal, get_args
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,10 @@ class Metric:
     purpose: str
     # What follows the command's name in its help.
     example: str
-    # Takes the cases and the options, checks those, and gives a Request.
+    # Takes the cases and the options, checks those, and gives a Request. Its signature, in which
+    # each option is Annotated with an Option, and its docstring become those of the method.
     request: Callable[..., Any]
     answers: Sequence[Answer]
-    options: Mapping[str, Option] = field(default_factory=dict)
     # Sets of options that between them reach all its SQL. The first is what it gets by default.
     variants: Sequence[Mapping[str, Any]] = ({},)
     is_multiclass: bool = False
@@ -50,7 +52,17 @@ class Metric:
     is_exported: bool = True
     # The name of its drawing in _present/plots.
     plot: str | None = None
-    # Do its intervals or tests, given weights, rest on the effective sample size?
-    uses_effective_size: bool = False
-    # Why a value may be NULL.
+    # Each takes a result, and gives the warnings that are particular to this metric.
+    warnings: Sequence[Callable[[Any], Iterable[str]]] = ()
+    # Where rows without a label are used too, the columns that need no labels.
+    label_free: Collection[str] = ()
+    # If it has a meaning without labels, what makes that request of one with labels.
+    without_labels: Callable[[Any], Any] | None = None
+    # Why a value may be NULL, and for columns that can be NULL in all groups at once, why they are.
     undefined: str = "a class, or a side of any threshold, has too few cases"
+    undefined_everywhere: Mapping[tuple[str, ...], str] = field(default_factory=dict)
+
+    @cached_property
+    def options(self) -> dict[str, Option]:
+        _, *options = inspect.signature(self.request).parameters.values()
+        return {option.name: get_args(option.annotation)[1] for option in options}

@@ -26,6 +26,25 @@ class Average:
 
 
 @dataclass(frozen=True)
+class GroupSize:
+    """A group gives at least so many rows, for each value of these roles, or each pair of such."""
+
+    rows: int = 1
+    roles: tuple[str, ...] = ()
+    is_square: bool = False
+
+
+@dataclass(frozen=True)
+class Checks:
+    """What a metric needs of its input, besides sound labels and weights."""
+
+    # If the scores must be probabilities: what to do when they are not.
+    probabilities: str | None = None
+    # Are the weights squared, for an interval or a test?
+    squares: bool = False
+
+
+@dataclass(frozen=True)
 class Request:
     """`options` are the arguments of the macro `select` in metrics/<template>.sql.j2."""
 
@@ -44,26 +63,18 @@ class Request:
     average: Average | None = None
     # The roles whose scores are negated. By default the score, where lower is positive.
     negated: tuple[str, ...] | None = None
-    # Further checks on the input.
-    needs_probabilities: bool = False
-    needs_squares: bool = False
+    checks: Checks = Checks()
     # Besides bins, classes and names, the columns that tell a group's rows apart.
-    told_by: tuple[str, ...] = ()
+    row_key_columns: tuple[str, ...] = ()
     # Columns that are NULL for want of an input, and so call for no warning.
-    unasked: tuple[str, ...] = ()
+    columns_not_requested: tuple[str, ...] = ()
     # A warning or an error for a result that has no rows although its input is sound.
     if_empty: Exception | None = None
-    # A group gives at least this many rows, or one for each value of these roles.
-    group_rows: int = 1
-    row_roles: tuple[str, ...] = ()
-    # Or one for each pair of such values.
-    is_square: bool = False
+    size: GroupSize = GroupSize()
     parallel: int | None = None
-    # What the command's plot marks.
-    marked_threshold: float | None = None
 
     def __post_init__(self) -> None:
-        if self.cases.is_estimated and self.needs_squares:
+        if self.cases.estimate and self.checks.squares:
             raise ScoreSqlError(
                 "Estimated labels are no sample, so they have no intervals, tests or counts to "
                 f"save. Ask {self.name} of the real labels, or leave `ci` out."
@@ -81,9 +92,8 @@ class Request:
 
     @property
     def title(self) -> str:
-        return (
-            f"{'estimated_' * self.cases.is_estimated}{'average_' * bool(self.average)}{self.name}"
-        )
+        title = f"average_{self.name}" if self.average else self.name
+        return f"estimated_{title}" if self.cases.estimate else title
 
     @property
     def groups(self) -> list[str]:
@@ -101,7 +111,7 @@ class Request:
         return [
             name
             for name, kind in self.columns.items()
-            if kind in naming or name in ("bin", *self.told_by)
+            if kind in naming or name in ("bin", *self.row_key_columns)
         ]
 
     @property
@@ -110,20 +120,25 @@ class Request:
         return (*self.groups, *self.columns)
 
     @property
+    def is_as_long_as_source(self) -> bool:
+        """May it have a row for each score, as counts and whole curves do?"""
+        return bool(self.size.roles) or "score" in self.row_key_columns
+
+    @property
     def needs_labels(self) -> bool:
         cases = self.cases
-        return bool(cases.labels) and not cases.keeps_unlabelled and not cases.is_estimated
+        return bool(cases.labels) and not cases.keeps_unlabelled and not cases.estimate
 
     @property
     def diagnostics(self) -> tuple[str, ...]:
         """Further columns that the runner asks for: the rows left out of the whole source, and
         whether a group's own period has any label."""
-        knows_labels = self.period_name and self.cases.labels and not self.cases.is_estimated
+        knows_labels = self.period_name and self.cases.labels and not self.cases.estimate
         return ("all_excluded", "has_labels") if knows_labels else ("all_excluded",)
 
     @property
     def checks_probabilities(self) -> bool:
-        return self.needs_probabilities or (self.cases.is_estimated and not self.cases.reference)
+        return bool(self.checks.probabilities or (self.cases.estimate and not self.cases.reference))
 
     @property
     def all_cases(self) -> list[Cases]:
@@ -140,14 +155,15 @@ class Request:
 
     def of_alone(self, cases: Cases) -> Self:
         """This request's checks, for its own cases or for its baseline or reference."""
-        is_reference = cases is self.cases.reference
-        needs_probabilities = self.needs_probabilities and not is_reference
-        return replace(self, cases=cases, needs_probabilities=needs_probabilities)
+        return replace(
+            self, cases=cases, checks=Checks() if cases is self.cases.reference else self.checks
+        )
 
     def with_each(self, change: Callable[[Cases], Cases]) -> Self:
         """This request with its cases, and any baseline or reference, changed."""
-        reference = self.cases.reference
-        cases = replace(change(self.cases), reference=reference and change(reference))
+        cases = change(self.cases)
+        if (estimate := cases.estimate) and estimate.reference:
+            cases = replace(cases, estimate=replace(estimate, reference=change(estimate.reference)))
         return replace(self, cases=cases, baseline=self.baseline and change(self.baseline))
 
 

@@ -1,6 +1,6 @@
 """Which algorithm a statement holds. The choice changes the speed, never the result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from scoresql._model.arguments import choice
@@ -42,7 +42,7 @@ class Plan:
         return [plan for plan in (self, self.beside) if plan and plan.provides]
 
     @property
-    def may_give_up(self) -> bool:
+    def has_size_limit(self) -> bool:
         """Does it give no rows where the data passes a limit?"""
         return self.name == "sorted_array"
 
@@ -132,21 +132,37 @@ def fitting(request: Request, dialect: Dialect) -> list[Plan]:
         for plan in _FAST
         if (plan.name, plan.provides) == (name, need)
         and all(plan.fits(cases) for cases in (request.cases, request.baseline) if cases)
-        and not (request.adds_groups and plan.may_give_up)
+        and not (request.adds_groups and plan.has_size_limit)
     ]
 
 
 def _pays_to_tally(request: Request, dialect: Dialect) -> bool:
     cases, first = request.cases, request.cases.profile.first_rows
     is_large = first is not None and first.rows == TUNING.sample_rows
-    is_plain = cases.numbers == ["score"] and not request.baseline and not cases.features
+    is_plain = cases.numbers == ["score"] and not request.baseline and not cases.features.columns
     return is_large and is_plain and TALLIES.name in dialect.plans
 
 
-def candidates(request: Request, dialect: Dialect, wish: str) -> list[Plan]:
+@dataclass(frozen=True)
+class Planned:
+    """A request with all that is known of its cases, and the plans to try in turn."""
+
+    request: Request
+    plans: Sequence[Plan] = (PORTABLE,)
+
+
+def planned(request: Request, dialect: Dialect, wish: str) -> Planned:
+    return Planned(request, _candidates(request, dialect, wish))
+
+
+def checked_plan(wish: object) -> str:
+    return choice("plan", wish, ("auto", "portable", "fast"))
+
+
+def _candidates(request: Request, dialect: Dialect, wish: str) -> list[Plan]:
     """The plans to try in turn. Only the last is sure not to give up."""
     cases = ranked_cases(request)
-    wish = choice("plan", wish, ("auto", "portable", "fast"))
+    wish = checked_plan(wish)
     # A fast plan may read again where the portable one does not.
     is_changing = any(one.profile.picked_by for one in request.all_cases)
     if wish == "portable" or (wish == "auto" and is_changing):
@@ -154,8 +170,8 @@ def candidates(request: Request, dialect: Dialect, wish: str) -> list[Plan]:
     if wish == "auto" and not cases.profile.has_many_scores:
         return [TALLIES if _pays_to_tally(request, dialect) else PORTABLE]
     plans = [plan for plan in fitting(request, dialect) if wish == "fast" or plan.pays(cases)]
-    sure = next((plan for plan in plans if not plan.may_give_up), PORTABLE)
+    sure = next((plan for plan in plans if not plan.has_size_limit), PORTABLE)
     if request.also_needs:
         second = fitting(replace(request, needs=request.also_needs), dialect)
         sure = replace(sure, beside=next(iter(second), None))
-    return [plans[0], sure] if plans and plans[0].may_give_up else [sure]
+    return [plans[0], sure] if plans and plans[0].has_size_limit else [sure]

@@ -175,7 +175,7 @@ def reading(cases: Cases, dialect: Dialect, beside: Cases | None = None) -> Read
             any(key in side.categorical_keys for side in sides),
             any(side.profile.types.get(key) == "float32" for side in sides),
         )
-        for key, name in zip(cases.feature_keys, cases.features, strict=True)
+        for key, name in zip(cases.feature_keys, cases.features.columns, strict=True)
     ]
     return Reading(
         source=sources.describe(cases, dialect),

@@ -11,7 +11,7 @@ from scoresql._render.tokens import columns_in
 
 def matched_groups(request: Request, target: Target, dialect: Dialect) -> list[str]:
     """The `by` columns in which a saved row must equal a new row to be replaced."""
-    cases, asked = request.cases.original or request.cases, asked_groups(request, target)
+    cases, asked = request.cases.as_described, asked_groups(request, target)
     if not (target.key or target.replace):
         return []
     whole = {_column_name(cases.by[name]) for name in asked} - {None}
@@ -21,7 +21,7 @@ def matched_groups(request: Request, target: Target, dialect: Dialect) -> list[s
 
 def asked_groups(request: Request, target: Target) -> list[str]:
     """Those in `replace`, and a period that has `since` or `until`."""
-    has_range = bool((request.cases.original or request.cases).dates)
+    has_range = bool(request.cases.as_described.dates)
     return [
         name
         for name in request.groups
@@ -31,7 +31,7 @@ def asked_groups(request: Request, target: Target) -> list[str]:
 
 def may_cut_period(request: Request, dialect: Dialect) -> bool:
     """Can `where` keep only a part of a period, or of a rolling window?"""
-    cases = request.cases.original or request.cases
+    cases = request.cases.as_described
     if not (cases.period and cases.where):
         return False
     column, filtered = cases.period.column, _filtered_columns(cases, dialect)

@@ -11,7 +11,7 @@ from scoresql._model.request import Request
 from scoresql._model.target import Target
 from scoresql._render import script, sources
 from scoresql._render.dialect import Dialect
-from scoresql._render.plans import candidates
+from scoresql._render.plans import Planned
 from scoresql._render.replacing import asked_groups, matched_groups
 from scoresql._render.statements import render, select
 from scoresql._render.templates import fill_all, save_macros
@@ -21,11 +21,11 @@ from scoresql._render.tokens import protected, verbatim
 class Save:
     """A request and its target, as the macros of statements/save see them."""
 
-    def __init__(
-        self, request: Request, target: Target, dialect: Dialect, wish: str, stage: str
-    ) -> None:
-        self.request, self.target, self._dialect = request, target, dialect
-        self._plan = candidates(request, dialect, wish)[-1]
+    def __init__(self, chosen: Planned, target: Target, dialect: Dialect, stage: str) -> None:
+        self.chosen, self.target, self._dialect = chosen, target, dialect
+        self.request = request = chosen.request
+        # A script cannot fall back on another plan.
+        self._plan = chosen.plans[-1]
         self.metric = request.name
         self.table = verbatim(dialect.table(target.table))
         self.bare_table = target.table.split(".")[-1]
@@ -77,16 +77,16 @@ def refuse_own_source(request: Request, target: Target, dialect: Dialect) -> Non
 
 
 def job_script(
-    saved: Sequence[tuple[Request, Target]], printed: Sequence[Request], dialect: Dialect, wish: str
+    saved: Sequence[tuple[Planned, Target]], printed: Sequence[Planned], dialect: Dialect
 ) -> str:
     """A script that makes the saves, or stops with an error and makes none; then the SELECTs."""
     saves = [
-        Save(request, target, dialect, wish, dialect.stage_name(target.table, str(number)))
-        for number, (request, target) in enumerate(saved, 1)
+        Save(chosen, target, dialect, dialect.stage_name(target.table, str(number)))
+        for number, (chosen, target) in enumerate(saved, 1)
     ]
     statements = fill_all(save_macros(dialect).script, saves) if saves else []
-    statements += [select(request, dialect, wish) for request in printed]
-    requests = [*(request for request, _ in saved), *printed]
+    statements += [select(chosen, dialect) for chosen in printed]
+    requests = [*(one.request for one in saves), *(one.request for one in printed)]
     rights = f"SELECT on the source; {dialect.saving_rights}"
     comments = [script.purpose(request) for request in requests]
     comments += script.header(requests[0], dialect, rights)[1:]

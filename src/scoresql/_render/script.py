@@ -9,15 +9,16 @@ from scoresql._model.fragments import Sql
 from scoresql._model.request import Request
 from scoresql._model.sources import Frame
 from scoresql._render.dialect import Dialect
+from scoresql._render.plans import Planned
 from scoresql._render.statements import select
 from scoresql._render.templates import save_macros
 from scoresql._version import __version__
 
 
-def script(request: Request, dialect: Dialect, wish: str = "auto") -> str:
+def script(chosen: Planned, dialect: Dialect) -> str:
     """One metric's SELECT under its header."""
-    comments = header(request, dialect, "SELECT on the source")
-    return assembled(comments, [select(request, dialect, wish)], dialect)
+    comments = header(chosen.request, dialect, "SELECT on the source")
+    return assembled(comments, [select(chosen, dialect)], dialect)
 
 
 def purpose(request: Request) -> str:
@@ -28,9 +29,11 @@ def header(request: Request, dialect: Dialect, rights: str) -> list[str]:
     cases = request.cases
     columns = [f"{role} {quoted(column)}" for role, column in cases.columns.items()]
     columns += [f"by {quoted(cases.selected[key])}" for key in cases.group_keys]
-    columns += [f"feature {quoted(column)}" for column in cases.features.values()]
+    columns += [f"feature {quoted(column)}" for column in cases.features.columns.values()]
     kept = (
-        "groups" + " and features" * bool(cases.features) + " and labels" * cases.keeps_unlabelled
+        "groups"
+        + " and features" * bool(cases.features.columns)
+        + " and labels" * cases.keeps_unlabelled
     )
     return [
         purpose(request),

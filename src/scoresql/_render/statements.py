@@ -10,16 +10,14 @@ from scoresql._model.errors import ScoreSqlError
 from scoresql._model.request import Request
 from scoresql._render import sources, steps
 from scoresql._render.dialect import Dialect
-from scoresql._render.plans import PORTABLE, TALLIES, Plan, candidates
+from scoresql._render.plans import PORTABLE, TALLIES, Plan, Planned
 from scoresql._render.reading import Reading, reading
 from scoresql._render.templates import dialect_macros, fill, fill_all, macros, value_of
 
 
-def select(
-    request: Request, dialect: Dialect, wish: str = "auto", diagnostics: tuple[str, ...] = ()
-) -> str:
+def select(chosen: Planned, dialect: Dialect, diagnostics: tuple[str, ...] = ()) -> str:
     """The statement that a user gets, on the best plan for what is known."""
-    return render(request, dialect, candidates(request, dialect, wish)[0], diagnostics=diagnostics)
+    return render(chosen.request, dialect, chosen.plans[0], diagnostics=diagnostics)
 
 
 def render(
@@ -92,17 +90,17 @@ def _readings(
             reading(cases, dialect, beside),
             diagnostics=tuple(name for name in diagnostics if name == "all_excluded"),
             negated=lower_is_positive if request.negated is None else request.negated,
-            needs_squares=request.needs_squares and cases.is_weighted,
+            needs_squares=request.checks.squares and cases.is_weighted,
         )
 
     own = request.cases
     cases = replace(read(own, request.baseline), needs_probabilities=request.checks_probabilities)
     cases = replace(cases, diagnostics=diagnostics)
     cases = cases.tallied() if plan is TALLIES else cases
-    cases = cases.estimated() if own.is_estimated else cases
-    if own.reference:
+    cases = cases.estimated() if own.estimate else cases
+    if own.estimate and own.reference:
         reference = replace(read(own.reference), diagnostics=())
-        cases = replace(cases, reference=reference, reference_bins=own.reference_bins)
+        cases = replace(cases, reference=reference, reference_bins=own.estimate.bins)
     return cases, read(request.baseline, own) if request.baseline else None
 
 

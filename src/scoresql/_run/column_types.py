@@ -31,8 +31,8 @@ def checked(cases: Cases, session: Session) -> dict[str, str]:
                 f"A period needs dates or timestamps, but {cases.column_text(key)} is of type "
                 f"{kinds[key]}. {fix}, or name another column."
             )
-    for key, name in zip(cases.feature_keys, cases.features, strict=True):
-        if kinds[key] in TIME_TYPES and name not in cases.categorical:
+    for key, name in zip(cases.feature_keys, cases.features.columns, strict=True):
+        if kinds[key] in TIME_TYPES and name not in cases.features.categorical:
             raise ScoreSqlError(
                 f"The feature {name!r} is of type {kinds[key]}. Make a number of it with Sql(...), "
                 "such as an age, or list it in `categorical`."
@@ -55,11 +55,13 @@ def checked(cases: Cases, session: Session) -> dict[str, str]:
 def unlike_features(cases: Cases, baseline: Cases) -> dict[str, ScoreSqlError]:
     """True is not the category 1, so all of such a feature would seem new."""
     found = {}
-    for key, name in zip(cases.feature_keys, cases.features, strict=True):
+    for key, name in zip(cases.feature_keys, cases.features.columns, strict=True):
         ours, theirs = (side.profile.types.get(key) for side in (cases, baseline))
         sorts = {"number" if kind in NUMBER_TYPES else kind for kind in (ours, theirs)}
         is_special = bool(sorts & {"boolean", *TIME_TYPES})
-        if len(sorts) > 1 and (is_special or ("number" in sorts and name not in cases.categorical)):
+        if len(sorts) > 1 and (
+            is_special or ("number" in sorts and name not in cases.features.categorical)
+        ):
             found[key] = ScoreSqlError(
                 f"The feature {name!r} is of type {ours} in the source and {theirs} in the "
                 "baseline. Give both one type"

@@ -9,6 +9,7 @@ from scoresql._engines.session import Session, StatementError
 from scoresql._metrics import inspection
 from scoresql._model.cases import Cases, Source
 from scoresql._model.errors import (
+    AbsentValueError,
     ExtremeWeightsError,
     NoLabelsError,
     RepeatedKeysError,
@@ -57,11 +58,9 @@ def _failed_check(
             )
         case "not probabilities":
             stray = min(extremes) if min(extremes) < 0 else max(extremes)
-            name, fix = request.name, "Convert the scores first."
-            if not request.needs_probabilities:
+            name, fix = request.name, request.checks.probabilities
+            if not fix:
                 name, fix = "An estimate", "Give `estimated` a reference, or convert the scores."
-            elif name == "confusion":
-                fix = "Pass a `threshold`."
             message = f"{name} needs probabilities, but {stray!r} is not in [0, 1]. {fix}"
         case "repeated keys":
             return RepeatedKeysError(
@@ -110,9 +109,10 @@ def _refused(error: StatementError, request: Request, session: Session) -> Score
             is_named = cases.positive is not None or cases.classes
             fix = "Name labels of that type, spelled alike." if is_named else _label_fix(cases)
             return ScoreSqlError(f"{_holding(cases, cases.labels, session)} {fix}")
-    reference = request.options.get("reference")
-    if isinstance(request.if_empty, ScoreSqlError) and _is_quoted([reference], reason):
-        return request.if_empty
+    if isinstance(absent := request.if_empty, AbsentValueError) and _is_quoted(
+        [absent.value], reason
+    ):
+        return absent
     if "out of range" in reason and "weight" in cases.columns:
         return ScoreSqlError(f"{reason}. The weights span too wide a range: set the tiniest to 0.")
     return ScoreSqlError(reason.split("Invalid Input Error: ")[-1])
@@ -155,7 +155,7 @@ def _unreadable(source: Source, reason: str) -> str:
 
 
 def _nothing_usable(cases: Cases, left_out: int, session: Session) -> ScoreSqlError:
-    if not left_out and (own := cases.original or cases).is_filtered:
+    if not left_out and (own := cases.as_described).is_filtered:
         filters = ["`where`"] if own.where else []
         filters += ["the dates from `since` to `until`"] if own.dates else []
         return ScoreSqlError(
@@ -175,7 +175,7 @@ def _nothing_usable(cases: Cases, left_out: int, session: Session) -> ScoreSqlEr
         + (f"The labels are {_listed(seen)}. " if seen else "")
         + "Check the source, `where` and the columns named."
     )
-    if cases.labels and not seen and (cases.original or cases).is_filtered:
+    if cases.labels and not seen and cases.as_described.is_filtered:
         message = "There are no usable rows: none of those that the filter keeps has a label."
     is_unlabelled = labels and all(text.lower() == "nan" for text in seen)
     return (NoLabelsError if is_unlabelled else ScoreSqlError)(message)

@@ -26,13 +26,8 @@ def without_needless_join(cases: Cases, session: Session | None) -> Cases:
 
 def without_labels(request: Request, session: Session) -> Request | None:
     """The same metric, if it has a meaning without labels and can do without their table."""
-    if request.name == "volume":
-        request = replace(
-            request,
-            cases=request.cases.reading(request.name, "score"),
-            options={**request.options, "knows_labels": False},
-            unasked=("labelled_share",),
-        )
+    if request.metric.without_labels and not request.average:
+        request = request.metric.without_labels(request)
     request = request.with_each(lambda cases: without_needless_join(cases, session))
     return None if any(cases.label_table for cases in request.all_cases) else request
 

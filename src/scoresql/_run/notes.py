@@ -14,15 +14,10 @@ def of(table: Table, session: Session) -> tuple[str, ...]:
         found.append(_merged_spellings(cases, session))
     if cases.kind == "classes" and "predicted" in cases.columns and not _has_hits(table):
         found.append(_no_shared_class(cases, session))
-    own = cases.original or cases
+    own = cases.as_described
     if own.label_table and not own.is_filtered and "label" in cases.columns:
         found.append(
             session.remembered(id(own.label_table), lambda: _unscored_labels(own, session))
-        )
-    if own.label_table and table.request.name == "top" and (own.is_filtered or any(found)):
-        found.append(
-            "A positive in the table of labels that has no score is not counted, which makes "
-            "recall and NDCG too high."
         )
     return tuple(filter(None, found))
 

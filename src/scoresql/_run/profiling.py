@@ -4,8 +4,9 @@ import re
 from functools import partial
 
 from scoresql._engines.session import Session
-from scoresql._model.cases import Cases, Sample
+from scoresql._model.cases import Cases
 from scoresql._model.errors import ScoreSqlError
+from scoresql._model.profile import Sample
 from scoresql._model.request import Request
 from scoresql._model.sources import Frame
 from scoresql._render import sources, statements
@@ -19,7 +20,7 @@ _MOST_CATEGORIES = 1000
 def sample(request: Request, cases: Cases, session: Session, rows: int) -> Sample:
     """Of the request's own cases or its baseline."""
     scores = [role for role in cases.numbers if role != "weight"][:1]
-    roles = [role for role in request.row_roles if role in cases.columns]
+    roles = [role for role in request.size.roles if role in cases.columns]
     statement = statements.sample(cases, session.dialect, rows, [scores, roles])
     [row] = session.fetch(statement, reads=[cases]).rows
     counts = list(map(int, row))
@@ -83,7 +84,7 @@ def with_shape(request: Request, session: Session, wish: str) -> Request:
     ranked = ranked_cases(request)
     plans = [] if wish == "portable" or session.bills_reads else fitting(request, session.dialect)
     # Of the fast plans, only one with a limit depends on the data: it sorts the smaller class.
-    has_choice = any(wish == "auto" or plan.may_give_up for plan in plans)
+    has_choice = any(wish == "auto" or plan.has_size_limit for plan in plans)
 
     def looked_at(cases: Cases) -> Cases:
         if not (cases.categorical_keys or (has_choice and cases is ranked)):
@@ -104,7 +105,7 @@ def with_shape(request: Request, session: Session, wish: str) -> Request:
 
 
 def _refuse_identifiers(cases: Cases, first: Sample) -> None:
-    named = zip(cases.feature_keys, cases.features, first.feature_values, strict=True)
+    named = zip(cases.feature_keys, cases.features.columns, first.feature_values, strict=True)
     for key, name, (different, rows) in named:
         is_many = different > _MOST_CATEGORIES or different > max(30, 0.9 * rows)
         if is_many and key in cases.categorical_keys:

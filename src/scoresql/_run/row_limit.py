@@ -1,8 +1,8 @@
 """Refuses a result that is too large, from the source's first rows where they show it."""
 
 from scoresql._engines.session import Session
-from scoresql._model.cases import Sample
 from scoresql._model.errors import ScoreSqlError
+from scoresql._model.profile import Sample
 from scoresql._model.request import Request
 from scoresql._render.plans import TUNING
 from scoresql._run.profiling import sample
@@ -20,7 +20,7 @@ def too_many_rows(max_rows: int) -> ScoreSqlError:
 def refuse_early(request: Request, session: Session, max_rows: int) -> None:
     """Rows that will be left out are counted here too, hence the margin of two."""
     cases = request.cases
-    if request.average or session.bills_reads or not (cases.by or request.row_roles):
+    if request.average or session.bills_reads or not (cases.by or request.size.roles):
         return
     seen = cases.profile.first_rows or sample(request, cases, session, TUNING.sample_rows)
     least = _least_rows(request, seen)
@@ -34,6 +34,6 @@ def refuse_early(request: Request, session: Session, max_rows: int) -> None:
 
 
 def _least_rows(request: Request, seen: Sample) -> int:
-    if request.is_square:
+    if request.size.is_square:
         return seen.row_values**2 // max(1, seen.groups)
-    return seen.row_values * request.group_rows
+    return seen.row_values * request.size.rows

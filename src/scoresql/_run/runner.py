@@ -16,7 +16,7 @@ from scoresql._model.columns import Kind
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.request import Request, Table
 from scoresql._render.dialect import Dialect
-from scoresql._render.plans import candidates
+from scoresql._render.plans import Planned, checked_plan, planned
 from scoresql._render.statements import render, select
 from scoresql._render.templates import dialect_macros, fill_all
 from scoresql._render.tokens import protected
@@ -56,23 +56,22 @@ def with_files_read(request: Request, session: Session) -> Request:
     )
 
 
-def prepared(request: Request, session: Session, wish: str, max_rows: int | None = None) -> Request:
-    """The request, knowing all that chooses its statement."""
-    candidates(request, session.dialect, wish)
-    request = with_files_read(request, session)
+def prepared(request: Request, session: Session, wish: str, max_rows: int | None = None) -> Planned:
+    """Probes the request's sources, and chooses its plan."""
+    wish, request = checked_plan(wish), with_files_read(request, session)
     with explained(request, session):
         request = profiling.with_shape(profiling.with_facts(request, session), session, wish)
         if max_rows:
             refuse_early(request, session, max_rows)
-    return request
+    return planned(request, session.dialect, wish)
 
 
 def written_for(
     requests: Sequence[Request], dialect: Dialect, db: Database | None, wish: str
-) -> list[Request]:
+) -> list[Planned]:
     """The requests, ready to be printed. With `db` they know what `run` would."""
     if db is None:
-        return [_with_present_files(request, dialect) for request in requests]
+        return [planned(_with_present_files(one, dialect), dialect, wish) for one in requests]
     with session_for(requests, db, None) as session:
         if session.dialect is not dialect:
             raise ScoreSqlError(
@@ -93,29 +92,26 @@ def _with_present_files(request: Request, dialect: Dialect) -> Request:
 
 
 def run(request: Request, session: Session, wish: str = "auto", max_rows: int = MAX_ROWS) -> Table:
-    return run_prepared(prepared(request, session, wish, max_rows), session, wish, max_rows)
+    return fetched(prepared(request, session, wish, max_rows), session, max_rows)
 
 
-def run_prepared(request: Request, session: Session, wish: str, max_rows: int = MAX_ROWS) -> Table:
+def fetched(chosen: Planned, session: Session, max_rows: int = MAX_ROWS) -> Table:
     def fetch(statement: str) -> Rows:
-        return session.fetch(statement, reads=request.all_cases).rows
+        return session.fetch(statement, reads=chosen.request.all_cases).rows
 
-    table = computed(request, session, wish, fetch, most_rows=max_rows + 1)
+    table = computed(chosen, session, fetch, most_rows=max_rows + 1)
     if len(table.rows) > max_rows:
         raise too_many_rows(max_rows)
     return table
 
 
 def computed(
-    request: Request,
-    session: Session,
-    wish: str,
-    fetch: Callable[[str], Rows],
-    most_rows: int | None = None,
+    chosen: Planned, session: Session, fetch: Callable[[str], Rows], most_rows: int | None = None
 ) -> Table:
     """The result, by the first plan that gives rows. With none, the checks say why."""
+    request = chosen.request
     with explained(request, session):
-        for plan in candidates(request, session.dialect, wish):
+        for plan in chosen.plans:
             text = render(
                 request, session.dialect, plan, diagnostics=request.diagnostics, most_rows=most_rows
             )
@@ -123,7 +119,7 @@ def computed(
                 rows = fetch(text)
             except StatementError:
                 # The server may lack the shared memory for its arrays.
-                if plan.may_give_up:
+                if plan.has_size_limit:
                     continue
                 raise
             if rows:
@@ -144,7 +140,7 @@ def explain(request: Request, session: Session, wish: str) -> str:
         # A plan may be wanted precisely because the rows cannot be read.
         with suppress(StatementError):
             request = profiling.with_shape(request, session, wish)
-        statement = protected(select(request, dialect, wish), dialect)
+        statement = protected(select(planned(request, dialect, wish), dialect), dialect)
         found = session.fetch(
             *fill_all(dialect_macros(dialect).explain, statement), reads=request.all_cases
         )

@@ -1,7 +1,7 @@
 """Writes results into tables, inside the database."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from uuid import uuid4
 
@@ -9,6 +9,7 @@ from scoresql._engines.session import Rows, Session, StatementError
 from scoresql._model.errors import NoLabelsError, ScoreSqlError
 from scoresql._model.request import Request, Table
 from scoresql._model.target import Saved, Target
+from scoresql._render.plans import Planned
 from scoresql._render.saves import Save
 from scoresql._render.templates import fill, fill_all, save_macros, value_of
 from scoresql._render.tokens import protected
@@ -21,27 +22,29 @@ _SAMPLE_ROWS = 10_000
 
 
 def save(
-    wanted: Sequence[tuple[Request, Target, bool]],
+    wanted: Sequence[tuple[Planned, Target, bool]],
     session: Session,
-    wish: str,
     may_wait: bool = False,
 ) -> list[tuple[Table, Saved] | None]:
-    """Make all the saves or none. The requests are prepared, and each has a flag: if that is set,
-    its whole result comes back; else its first rows, or none if that meant computing it twice.
+    """Make all the saves or none. Each has a flag: if that is set, its
+    whole result comes back; else its first rows, or none if that meant computing it twice.
 
     With `may_wait`, a request whose rows have no labels yet is passed over, and gives None.
     """
     dialect = session.dialect
     saves = [
-        Save(request, target, dialect, wish, dialect.stage_name(target.table, uuid4().hex[:12]))
-        for request, target, _ in wanted
+        Save(chosen, target, dialect, dialect.stage_name(target.table, uuid4().hex[:12]))
+        for chosen, target, _ in wanted
     ]
     results = {}
     with session.transaction(), ExitStack() as cleanup:
-        saver = _Saver(session, wish, cleanup)
+        saver = _Saver(session, cleanup)
         for one, (*_, whole) in zip(saves, wanted, strict=True):
-            with suppress(*[NoLabelsError] * may_wait):
+            try:
                 results[one] = saver.compute(one, whole)
+            except NoLabelsError:
+                if not may_wait:
+                    raise
         filled = [one for one, table in results.items() if table.rows or not saver.stages]
         locks = sorted({text for one in filled for text in fill_all(saver.sql.lock, one)})
         # Where creating a table commits, it would end the locks.
@@ -58,9 +61,9 @@ def save(
 
 
 class _Saver:
-    def __init__(self, session: Session, wish: str, cleanup: ExitStack) -> None:
+    def __init__(self, session: Session, cleanup: ExitStack) -> None:
         self.sql = save_macros(session.dialect)
-        self._session, self._wish, self._cleanup = session, wish, cleanup
+        self._session, self._cleanup = session, cleanup
         self.stages = session.can_stage()
         self._kept: set[Save] = set()
         self._may_round: set[Save] = set()
@@ -72,7 +75,7 @@ class _Saver:
         """
         session, request = self._session, save.request
         if not self.stages and whole:
-            return runner.run_prepared(request, session, self._wish)
+            return runner.fetched(save.chosen, session)
         if not self.stages:
             with explained(request, session):
                 return Table(request, [], count_excluded(request, session))
@@ -87,7 +90,7 @@ class _Saver:
                     self._cleanup.push(attempt.pop_all())
             return rows
 
-        result = runner.computed(request, session, self._wish, staged)
+        result = runner.computed(save.chosen, session, staged)
         if not result.rows and not request.if_empty:
             raise _nothing_to_save(request)
         if len(result.rows) > MAX_ROWS:

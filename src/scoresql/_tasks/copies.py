@@ -8,9 +8,10 @@ from uuid import uuid4
 from scoresql._engines.session import Session, StatementError
 from scoresql._files.finding import with_files
 from scoresql._metrics import inspection
-from scoresql._model.cases import Cases, Column, Group, Profile
+from scoresql._model.cases import Cases, Column, Features, Group
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.period import Period, date_range
+from scoresql._model.profile import Profile
 from scoresql._render.files import csv_label
 from scoresql._render.sources import describe
 from scoresql._render.statements import render
@@ -78,15 +79,19 @@ def _union(wanted: Sequence[Cases]) -> Cases:
         dates=wanted[0].dates_read,
         label_table=next((cases.label_table for cases in wanted if cases.label_table), None),
         by={f"group_{i}": group for i, group in enumerate([*groups, *periods[:1]], 1)},
-        features={name: column for (column, _), name in names.items()},
-        categorical=frozenset(name for (_, is_listed), name in names.items() if is_listed),
-        is_estimated=False,
-        reference=None,
+        features=Features(
+            {name: column for (column, _), name in names.items()},
+            frozenset(name for (_, is_listed), name in names.items() if is_listed),
+        ),
+        estimate=None,
     )
 
 
 def _features(cases: Cases) -> dict[str, tuple[Column, bool]]:
-    return {name: (column, name in cases.categorical) for name, column in cases.features.items()}
+    return {
+        name: (column, name in cases.features.categorical)
+        for name, column in cases.features.columns.items()
+    }
 
 
 def _made(cases: Cases, name: str, session: Session) -> Cases | None:
@@ -145,11 +150,12 @@ def _on_copy(cases: Cases, whole: Cases, name: str) -> Cases:
         columns={role: column(role, given) for role, given in cases.columns.items()},
         by=by,
         dates=date_range(rolling[0]) if rolling else None,
-        features={key: features[given] for key, given in _features(cases).items()},
+        features=replace(
+            cases.features,
+            columns={key: features[given] for key, given in _features(cases).items()},
+        ),
         where=None,
         label_table=None,
         positive=spelled(cases.positive),
         negatives=tuple(map(spelled, cases.negatives)),
-        profile=Profile(),
-        original=cases,
-    )
+    ).probed(Profile(), original=cases)

@@ -13,6 +13,7 @@ from scoresql._model.cases import Cases, Source
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.request import Request
 from scoresql._render.dialect import Dialect
+from scoresql._render.plans import Planned
 from scoresql._render.statements import select
 from scoresql._render.templates import fill, macros
 
@@ -20,18 +21,19 @@ from scoresql._render.templates import fill, macros
 _MARK = "scoresql_dbt_table_"
 
 
-def files(
-    models: Mapping[str, tuple[Request, Sequence[Gate]]], dialect: Dialect, wish: str
-) -> dict[str, str]:
+def files(models: Mapping[str, tuple[Planned, Sequence[Gate]]], dialect: Dialect) -> dict[str, str]:
     """Each file's text, by its path in the project. `models` is keyed by the models' names."""
     tables: list[str] = []
     texts, sql = {}, macros(dialect, "statements/gate")
-    for name, (request, gates) in models.items():
+    for name, (chosen, gates) in models.items():
+        request = chosen.request
         if not re.fullmatch(r"[a-z_][a-z0-9_]*", name):
             raise ScoreSqlError(f"{name!r} cannot name a dbt model. Choose a plainer --prefix.")
         waits = any(gate.waits(request) for gate in gates)
         marked = request.with_each(lambda cases: _marked(cases, tables))
-        statement = select(marked, dialect, wish, ("has_labels",) if waits else ())
+        statement = select(
+            replace(chosen, request=marked), dialect, ("has_labels",) if waits else ()
+        )
         texts[f"models/{name}.sql"] = _with_relations(statement, tables, dialect)
         tests = {"has_rows": fill(sql.has_no_rows, _MARK)}
         tests |= {

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from scoresql._metrics import inspection
-from scoresql._model.request import Request
+from scoresql._model.request import Checks, Request
 from scoresql._render import script
 from scoresql._render.dialect import Dialect
+from scoresql._render.plans import Planned
 from scoresql._render.statements import select
 from scoresql._render.templates import fill, fill_all, save_macros
 from scoresql._render.tokens import protected, verbatim
@@ -25,14 +26,15 @@ class Export:
     dialect: Dialect
     form: Form
     prefix: str
-    wish: str
 
-    def files(self, metrics: Mapping[str, Request]) -> dict[str, str]:
+    def files(self, metrics: Mapping[str, Planned]) -> dict[str, str]:
         """Each file's text. `metrics` is keyed by a script's stem, such as 02_auc."""
-        cases = max((request.cases for request in metrics.values()), key=lambda c: len(c.columns))
-        requests = {"00_labels": inspection.labels(cases)} if cases.labels else {}
-        requests |= {**metrics, **_checks(list(metrics.values()))}
-        files = {f"{stem}.sql": self._script(stem, request) for stem, request in requests.items()}
+        asked = [one.request for one in metrics.values()]
+        cases = max((request.cases for request in asked), key=lambda c: len(c.columns))
+        scripts = {"00_labels": Planned(inspection.labels(cases))} if cases.labels else {}
+        scripts |= {**metrics, **{stem: Planned(one) for stem, one in _checks(asked).items()}}
+        files = {f"{stem}.sql": self._script(stem, one) for stem, one in scripts.items()}
+        requests = {stem: one.request for stem, one in scripts.items()}
         if self.form != "select":
             files[UNDO] = self._undo(list(requests))
         return files | {INDEX: self._index(requests)}
@@ -45,16 +47,16 @@ class Export:
     def _object(self, stem: str) -> str:
         return self.prefix + stem.partition("_")[2]
 
-    def _script(self, stem: str, request: Request) -> str:
+    def _script(self, stem: str, chosen: Planned) -> str:
         dialect = self.dialect
-        statements = [select(request, dialect, self.wish)]
+        statements = [select(chosen, dialect)]
         if self.form != "select":
             name, query = (
                 verbatim(dialect.table(self._object(stem))),
                 protected(statements[0], dialect),
             )
             statements = fill_all(save_macros(dialect).recreate, self.form, name, query)
-        comments = script.header(request, dialect, self._rights)
+        comments = script.header(chosen.request, dialect, self._rights)
         return script.assembled(comments, statements, dialect, stops_on_error=True)
 
     def _undo(self, stems: list[str]) -> str:
@@ -117,11 +119,9 @@ def _checks(requests: list[Request]) -> dict[str, Request]:
             ]
             for other in alike:
                 found.remove(other)
-                one = replace(
-                    one,
-                    needs_probabilities=one.needs_probabilities or other.needs_probabilities,
-                    needs_squares=one.needs_squares or other.needs_squares,
-                )
+                ours, theirs = one.checks, other.checks
+                probabilities = ours.probabilities or theirs.probabilities
+                one = replace(one, checks=Checks(probabilities, ours.squares or theirs.squares))
             found.append(one)
     return {f"99_checks{f'_{n}' * (n > 1)}": request for n, request in enumerate(found, 1)}
 

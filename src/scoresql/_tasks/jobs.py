@@ -95,7 +95,7 @@ def _computed(
             for task in saved
             if task.target
         ]
-        made = saving.save(wanted, session, wish, may_wait) if saved else []
+        made = saving.save(wanted, session, may_wait) if saved else []
     return done | {task: Outcome(task, *one) for task, one in zip(saved, made, strict=True) if one}
 
 
@@ -128,7 +128,7 @@ def _warn_of_cut_periods(outcome: Outcome, dialect: Dialect) -> None:
 
 
 def script(tasks: Sequence[Task], dialect: Dialect, wish: str = "auto") -> str:
-    requests = runner.written_for([task.request for task in tasks], dialect, None, wish)
-    tasks = [replace(task, request=one) for task, one in zip(tasks, requests, strict=True)]
-    saved = [(task.request, task.target) for task in tasks if task.target]
-    return job_script(saved, [task.request for task in tasks if not task.target], dialect, wish)
+    chosen = runner.written_for([task.request for task in tasks], dialect, None, wish)
+    pairs = list(zip(chosen, (task.target for task in tasks), strict=True))
+    saved = [(one, target) for one, target in pairs if target]
+    return job_script(saved, [one for one, target in pairs if not target], dialect)

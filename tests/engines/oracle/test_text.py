@@ -10,6 +10,7 @@ from scoresql import Scores, Sql
 from scoresql._api.selftest import inline_rows
 from scoresql._engines.oracle import DIALECT as ORACLE
 from scoresql._metrics import inspection
+from scoresql._render.plans import Planned
 from scoresql._render.statements import render, sample
 from scoresql._tasks.export import Export
 from tests.engines.oracle import rules
@@ -54,7 +55,7 @@ def test_it_parses_under_the_plsql_grammar(grammar_errors):
     scripts = {name: f"{sql};" for name, sql in statements().items()}
     mined = Scores("t", label="y", score=Sql("PREDICTION_PROBABILITY(model, 1 USING *)")).auc()
     for form in ("view", "table"):
-        files = Export(ORACLE, form, "a_", "auto").files({"01_auc": mined._request})
+        files = Export(ORACLE, form, "a_").files({"01_auc": Planned(mined._request)})
         scripts |= {f"{form} {name}": text for name, text in files.items() if name.endswith(".sql")}
     errors = dict(zip(scripts, grammar_errors(list(scripts.values())), strict=True))
     assert {name: error for name, error in errors.items() if error} == {}

@@ -51,11 +51,11 @@ def check(request: Request, path: str | os.PathLike[str]) -> None:
     _matplotlib("figure")
 
 
-def save(result: Table, path: str | os.PathLike[str]) -> None:
+def save(result: Table, path: str | os.PathLike[str], threshold: float | None = None) -> None:
     """Write the picture without pyplot, so that no display is looked for."""
     check(result.request, path)
     figure = _matplotlib("figure").Figure(**_FIGURE)
-    draw(result, figure.add_subplot(), result.request.marked_threshold)
+    draw(result, figure.add_subplot(), threshold)
     file = Path(path).expanduser()
     figure.savefig(picture := io.BytesIO(), format=file.suffix[1:].lower(), dpi=150)
     write_whole({file: picture.getvalue()})

@@ -41,7 +41,7 @@ def shown(request: Any) -> dict[str, str]:
     wanted = (
         {"accuracy": "Accuracy"} if request.metric.is_multiclass else _SHOWN.get(request.name, {})
     )
-    drawable = set(request.columns) - set(request.unasked)
+    drawable = set(request.columns) - set(request.columns_not_requested)
     return {n: title for n, title in wanted.items() if n in drawable and "bin" not in drawable}
 
 
@@ -77,7 +77,7 @@ def _lines(picture: Picture, time: str, keys: list[str], name: str) -> None:
         days: Any = [row[time] for row in rows]
         is_named = style["color"] in COLOURS
         more: Row = {"marker": "o", "markersize": 4 if len(rows) <= 60 else 1.5} if is_named else {}
-        if request.cases.is_estimated and is_named:
+        if request.cases.estimate and is_named:
             more = {
                 "linestyle": ":",
                 "label": ", ".join(filter(None, ["Estimated", style["label"]])),

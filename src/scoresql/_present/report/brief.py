@@ -38,7 +38,7 @@ class Brief:
             if not isinstance(text, str | None):
                 raise ScoreSqlError(f"`{name}` must be text, not {text!r}.")
         cases = cases.reading("report", "label", "score")
-        if cases.is_estimated:
+        if cases.estimate:
             raise ScoreSqlError(
                 "A report judges real labels. With a Period in `by`, it shows the estimate too."
             )
@@ -51,8 +51,8 @@ class Brief:
             None if threshold is None else check.number("threshold", threshold),
             baseline and replace(_with_score(baseline), by={}),
             check.named_columns("challengers", challengers, 6) if _is_given(challengers) else {},
-            featured.features,
-            featured.categorical,
+            featured.features.columns,
+            featured.features.categorical,
             notes,
         )
 

@@ -11,6 +11,7 @@ from scoresql._model.request import Request
 from scoresql._present.report.findings import Row
 from scoresql._render.statements import select
 from scoresql._run import runner
+from scoresql._run.row_limit import MAX_ROWS
 from scoresql._tasks.copies import Pointer
 
 
@@ -32,16 +33,18 @@ class Asker:
     def rows(self, request: Request, title: str = "") -> list[Row]:
         title = title or request.name
         self.progress(f"Computing {title} (query {len(self.sql) + 1})")
-        table = runner.run(replace(request, cases=self.on_copy(request.cases)), self.session)
-        ran = table.request
-        self.sql[title] = select(replace(ran, cases=_on_source(ran.cases)), self.session.dialect)
+        request = replace(request, cases=self.on_copy(request.cases))
+        chosen = runner.prepared(request, self.session, "auto", MAX_ROWS)
+        table = runner.fetched(chosen, self.session)
+        shown = replace(chosen.request, cases=_on_source(chosen.request.cases))
+        self.sql[title] = select(replace(chosen, request=shown), self.session.dialect)
         return table.to_dicts()
 
 
 def _on_source(ran: Cases) -> Cases:
     """The page shows the statement that gives the same from the source itself."""
-    if not (own := ran.original):
+    if (own := ran.as_described) is ran:
         return ran
     types = {key: type_ for key, type_ in ran.profile.types.items() if key != ran.period_key}
     profile = replace(ran.profile, types=types, is_table=False, files=own.profile.files)
-    return replace(own, profile=profile, reference=ran.reference)
+    return replace(own, estimate=ran.estimate).probed(profile)

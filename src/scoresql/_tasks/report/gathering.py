@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from scoresql._engines.connect import Database
 from scoresql._engines.session import Session
-from scoresql._model.cases import Cases
+from scoresql._model.cases import Cases, Estimate
 from scoresql._model.errors import ExtremeWeightsError, ScoreSqlError
 from scoresql._model.request import Request
 from scoresql._present.report.brief import Brief
@@ -164,7 +164,7 @@ def _periods(ask: Asker, cases: Cases, ci: float | None, are_probabilities: bool
         return []
     whole, cases = replace(cases, by={}), replace(cases, by={"period": cases.period})
     # The model's own labelled rows say what a score means, whether it is a probability or not.
-    estimated = replace(cases, is_estimated=True, reference=whole)
+    estimated = replace(cases, estimate=Estimate(whole))
     parts = {
         "summary": _summaries(ask, cases, "periods", ci),
         "estimate": ask("auc", estimated, "estimate of periods"),
