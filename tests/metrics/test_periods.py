@@ -267,3 +267,10 @@ def test_the_advice_for_a_number_of_seconds_or_days_reads_it(tmp_path, value, ad
         Scores(path, score="p", by=Period("d")).volume().run()
     rows = Scores(path, score="p", by=Period(Sql(conversion))).volume().run().to_dicts()
     assert counted(rows) == {"2026-03-01": 1}
+
+
+def test_rolling_windows_reach_until_over_days_without_rows(duck):
+    table = duck.table(d=[dt.date(2026, 3, day) for day in (5, 6, 9)], p=[0.5] * 3)
+    by = Period("d", rolling=7, since="2026-03-07", until="2026-03-08")
+    rows = duck.rows(Scores(table, score="p", by=by).volume())
+    assert counted(rows) == {"2026-03-07": 2, "2026-03-08": 2}

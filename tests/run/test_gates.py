@@ -25,6 +25,8 @@ CASES = [
     ({"a": "111.", "b": "11--"}, "auc", FALL, "b"),
     ({"a": "1111", "b": "1---"}, "auc", FALL, ""),
     ({"a": "1111", "b": "...."}, "auc", "roc_auc > 0.5", ""),
+    ({"a": "1111111", "b": "11111--"}, "pairs", FALL, "b"),
+    ({"a": "11111.", "b": "111.--"}, "auc", FALL, "b"),
     ({"a": "1-0"}, "auc", FALL, ""),
     ({"a": "110.", "b": "111."}, "rolling", FALL, "a"),
     ({"a": "11..", "b": "10.."}, "confusion", "tp >= 1", "b"),
@@ -44,7 +46,7 @@ def table(db, days):
 
 
 def query_of(source, metric):
-    by = ["g", Period("d", rolling=7 if metric == "rolling" else 1)]
+    by = ["g", Period("d", rolling={"rolling": 7, "pairs": 2}.get(metric, 1))]
     scores = Scores(source, label="y", score="p", by=by)
     queries = {"confusion": scores.confusion(3), "lift": scores.lift(2), "volume": scores.volume()}
     return queries.get(metric, scores.auc())

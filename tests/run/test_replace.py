@@ -110,8 +110,8 @@ def test_a_column_that_would_round_a_group_is_refused(db, kind):
 
     types = {"cut": kind, "mean_score": "float64", "labelled_share": "float64"}
     table = db.table(types, cut=[], n=[], n_excluded=[], mean_score=[], labelled_share=[])
-    if db.dialect in ("trino", "clickhouse"):
-        # Their tables of literals take no DELETE.
+    if db.dialect in ("spark", "trino", "clickhouse"):
+        # Their tables of literals cannot be changed.
         empty, table = table, new_name()
         engine = " ENGINE = MergeTree ORDER BY tuple()" * (db.dialect == "clickhouse")
         db.execute(f"CREATE TABLE {table}{engine} AS SELECT * FROM {empty}")
@@ -166,3 +166,24 @@ def test_a_retry_on_clickhouse_neither_loses_nor_doubles_rows(clickhouse, settin
         db.execute(f"SET {setting.split()[0]} = DEFAULT")
     assert saves == [Saved(6, 6)] * 4
     assert sizes(db, table) == "a1 a1 b1 b1 None1 None1"
+
+
+def test_a_save_with_since_and_no_key_appends(duck):
+    table, query = new_name(), volume(source(duck, "a"), since=DAYS[1])
+    assert [query.save(duck.engine, table) for _ in range(2)] == [Saved(1, 0)] * 2
+
+
+def test_a_where_that_cuts_a_day_keeps_the_groups_of_its_other_hours(pg):
+    times = [dt.datetime(2026, 3, 1, hour) for hour in (5, 23)]
+    rows, table = pg.table(model=["a", "b"], d=times, p=[0.5] * 2), new_name()
+    volume(rows).save(pg.engine, table)
+    volume(rows, Sql("d >= :start", start=times[1])).save(pg.engine, table, replace="period")
+    assert sizes(pg, table) == "a1 b1"
+
+
+def test_a_period_column_with_a_zone_is_refused(pg):
+    table, query = new_name(), volume(source(pg))
+    query.save(pg.engine, table)
+    pg.execute(f"ALTER TABLE {table} ALTER period TYPE TIMESTAMPTZ")
+    with pytest.raises(ScoreSqlError, match="has a time zone"):
+        query.save(pg.engine, table, replace="period")

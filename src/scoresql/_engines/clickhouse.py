@@ -160,6 +160,8 @@ class Session(DirectSession):
         )
 
     def _reason(self, error: Exception) -> str:
+        if re.search(r"Cannot modify '\w+' setting in readonly mode", str(error)):
+            return "it needs settings of its own. Give the user readonly = 2, not 1"
         return re.split(
             r"\.? (?:[Ii]n scope|While processing)|\n", str(error).split("DB::Exception: ")[-1]
         )[0][:600]

@@ -103,21 +103,20 @@ class Gate:
         if not name:
             return [(row, None) for row in rows]
         groups = [key for key in request.groups if key != name]
-        # For each group whose later periods wait for their labels, the last period to judge.
-        ends = _last_labelled(result, groups) if self.waits(request) else {}
-        if unlabelled := [row for row in rows if ends.get(_values(row, groups)) == dt.date.min]:
-            self._warn_not_judged(unlabelled, groups, "no period has a label yet")
-        rows = [
-            row
+        progress = _progress(result, groups, self.waits(request))
+        if new := [row for row in rows if progress[_values(row, groups)].has_no_label]:
+            self._warn_not_judged(new, groups, "no period has a label yet")
+        if self.factor is not None:
+            return self._latest([row for row in rows if row[name]], request, progress)
+        ends = {group: one.labelled for group, one in progress.items() if one.is_waiting}
+        return [
+            (row, None)
             for row in rows
             if not row[name] or row[name] <= ends.get(_values(row, groups), dt.date.max)
         ]
-        if self.factor is None:
-            return [(row, None) for row in rows]
-        return self._latest([row for row in rows if row[name]], request, ends)
 
     def _latest(
-        self, rows: list[Row], request: Request, ends: dict[str, dt.date]
+        self, rows: list[Row], request: Request, progress: dict[str, "_Progress"]
     ) -> list[tuple[Row, float | None]]:
         name, span = str(request.period_name), request.cases.period
         assert span
@@ -125,10 +124,15 @@ class Gate:
         keys, series = [*groups, *request.row_keys], defaultdict[str, dict[dt.date, Row]](dict)
         for row in rows:
             series[_values(row, keys)][row[name]] = row
-        latest_of_all = max((row[name] for row in rows), default=dt.date.min)
+        latest_of_all = max(one.labelled for one in progress.values())
+        # A result of bins or points has no rows for a period without labels.
+        may_hide_waiting = self.waits(request) and request.row_keys
         pairs, lacking = [], []
         for by_period in series.values():
-            latest = ends.get(_values(next(iter(by_period.values())), groups), latest_of_all)
+            own = progress[_values(next(iter(by_period.values())), groups)]
+            waits = may_hide_waiting or (own.is_waiting and own.unlabelled >= latest_of_all)
+            if (latest := own.labelled if waits else latest_of_all) == dt.date.min:
+                continue
             earlier = by_period.get(period.shifted(span, latest, -1))
             # A group that has vanished has no value now.
             if not (now := by_period.get(latest, earlier and earlier | {self.column: None})):
@@ -151,19 +155,32 @@ class Gate:
         )
 
 
-def _last_labelled(result: Table, groups: list[str]) -> dict[str, dt.date]:
-    """The last period that has a label, for each group that has later rows. A result of bins or
-    points has no rows for a period without labels, so there any group may be waiting."""
-    name, labelled, scored = (
-        str(result.request.period_name),
-        dict[str, dt.date](),
-        dict[str, dt.date](),
-    )
-    for row, has_labels in zip(result.to_dicts(), result.has_labels, strict=True):
-        group, day = _values(row, groups), row[name] or dt.date.min
-        scored[group] = max(day, scored.get(group, day))
-        labelled[group] = max(day if has_labels else dt.date.min, labelled.get(group, dt.date.min))
-    return {g: day for g, day in labelled.items() if day < scored[g] or result.request.row_keys}
+@dataclass
+class _Progress:
+    """A group's last period with a label, and its last with rows that all lack one."""
+
+    labelled: dt.date = dt.date.min
+    unlabelled: dt.date = dt.date.min
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.unlabelled > self.labelled
+
+    @property
+    def has_no_label(self) -> bool:
+        return self.is_waiting and self.labelled == dt.date.min
+
+
+def _progress(result: Table, groups: list[str], waits: bool) -> dict[str, _Progress]:
+    """For a gate that does not wait, every period counts as labelled."""
+    found = defaultdict[str, _Progress](_Progress)
+    for place, row in enumerate(result.to_dicts()):
+        own, day = found[_values(row, groups)], row[str(result.request.period_name)] or dt.date.min
+        if not waits or result.has_labels[place]:
+            own.labelled = max(own.labelled, day)
+        elif result.has_labels[place] == 0:
+            own.unlabelled = max(own.unlabelled, day)
+    return found
 
 
 def _values(row: Row, keys: list[str]) -> str:

@@ -176,8 +176,9 @@ class Table:
     n_excluded: int
     # Warnings that needed a further look at the input.
     notes: tuple[str, ...] = ()
-    # For each row, whether its group has any label in that very period. Empty without a Period.
-    has_labels: Sequence[bool] = ()
+    # For each row, whether its group has any label in that very period, or None if it has no
+    # rows there. Empty without a Period.
+    has_labels: Sequence[int | None] = ()
 
     def to_dicts(self) -> list[dict[str, Any]]:
         return [dict(zip(self.request.names, row, strict=True)) for row in self.rows]

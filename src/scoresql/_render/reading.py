@@ -1,6 +1,5 @@
 """Cases as the templates see them, in the argument `cases`."""
 
-import datetime as dt
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -8,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from scoresql._model.cases import NUMBER_TYPES, Cases
-from scoresql._model.period import Period
+from scoresql._model.period import DateRange, Period
 from scoresql._render import files, sources
 from scoresql._render.dialect import Dialect, label_text
 from scoresql._render.groups import Groups
@@ -60,8 +59,8 @@ class Reading:
     features: list[Feature]
     period: Period | None
     period_key: str | None
-    # The first period of the result, where earlier rows are read for its rolling window.
-    first_period: dt.date | None
+    # Rolling windows end inside this range, although they read earlier rows.
+    dates: DateRange | None
     # If the labels are estimated: the cases as they are read, and those whose rates serve.
     given: "Reading | None" = None
     reference: "Reading | None" = None
@@ -197,7 +196,7 @@ def reading(cases: Cases, dialect: Dialect, beside: Cases | None = None) -> Read
         features=features,
         period=cases.period,
         period_key=cases.period_key,
-        first_period=cases.dates.first if cases.dates else None,
+        dates=cases.dates,
     )
 
 

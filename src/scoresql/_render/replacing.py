@@ -14,6 +14,8 @@ def matched_groups(request: Request, target: Target, dialect: Dialect) -> list[s
     cases, asked = request.cases.as_described, asked_groups(request, target)
     if not (target.key or target.replace):
         return []
+    if may_cut_period(request, dialect):
+        return request.groups
     whole = {_column_name(cases.by[name]) for name in asked} - {None}
     filtered = _filtered_columns(cases, dialect)
     return asked if filtered is not None and filtered <= whole else request.groups
@@ -21,7 +23,7 @@ def matched_groups(request: Request, target: Target, dialect: Dialect) -> list[s
 
 def asked_groups(request: Request, target: Target) -> list[str]:
     """Those in `replace`, and a period that has `since` or `until`."""
-    has_range = bool(request.cases.as_described.dates)
+    has_range = request.cases.as_described.dates and (target.key or target.replace)
     return [
         name
         for name in request.groups

@@ -162,7 +162,7 @@ def _table(request: Request, rows: Rows) -> Table:
         request,
         list(zip(*columns[:groups], *values, strict=True)),
         int(found["all_excluded"][0]),
-        has_labels=list(map(bool, found.get("has_labels", ()))),
+        has_labels=list(found.get("has_labels", ())),
     )
 
 

@@ -124,6 +124,7 @@ class _Saver:
                     raise ScoreSqlError(message) from None
         table_fit.check_columns(save, table, self._fresh(save), session)
         table_fit.check_types(save.request, save.target, table, session)
+        table_fit.check_period(save, table, session)
         if table_fit.may_round(save, table, session):
             self._may_round.add(save)
             if not session.rolls_back and self.sql.try_groups:

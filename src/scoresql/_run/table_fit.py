@@ -85,6 +85,21 @@ def may_round(save: Save, table: Rows, session: Session) -> bool:
     )
 
 
+def check_period(save: Save, table: Rows, session: Session) -> None:
+    """A day would stand for another instant in each session's zone, and so not be found again."""
+    name = save.request.period_name
+    for column, type_ in zip(table.names, table.types, strict=True):
+        if (
+            type_ == "timestamptz"
+            and name in save.matched
+            and session.dialect.has_name([column], name)
+        ):
+            raise ScoreSqlError(
+                f"The column {name} of {save.target.table} has a time zone, so a session in "
+                "another zone would add each period again. Make it a date, or a plain timestamp."
+            )
+
+
 def check_types(request: Request, target: Target, table: Rows, session: Session) -> None:
     """An engine would round a value to fit its column, or match a key of another type."""
     exact = (Kind.WHOLE, Kind.CLASS, Kind.NAME)

@@ -117,7 +117,7 @@ def _model(name: str, request: Request, waits: bool) -> dict[str, Any]:
         for group in request.groups
     }
     if waits:
-        meanings["scoresql_has_labels"] = "1 if the group has a label in this period, else 0."
+        meanings["scoresql_has_labels"] = "1 if the period has a label, and 0 if its rows lack one."
     meanings |= {column: meaning(column) for column in request.columns}
     return {
         "name": name,
