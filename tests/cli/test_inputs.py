@@ -8,6 +8,7 @@ import pytest
 from tests.support.needs import shared_folder
 
 A = "--label y --score p"
+W = "--score p --weight w"
 CLASSES = "--label y --predicted guess"
 
 
@@ -64,7 +65,18 @@ def run(cli):
         ),
         (f"top returned.csv --labels relevant.csv --on item {A} --k 3", {"recall": 1}, "too high"),
         (f"auc percent.csv --score y {A}", {"roc_auc": 8 / 9}, "--score takes one value"),
-        ("stability psi_now.csv --baseline psi_base.csv --score p --weight w", {"psi": 1.6692}, ""),
+        (f"stability psi_now.csv --baseline psi_base.csv {W}", {"psi": 2.3338}, "too few rows"),
+        (f"stability psi_now.csv --baseline psi_base.csv {W} --bins 4", {"psi": 1.6692}, "too few"),
+        (f"stability grades_now.csv --baseline grades_base.csv {W}", {"psi": 0.6629}, "too few"),
+        ("drift last_digit.csv --baseline last_digit_base.csv --features x", {"psi": 0}, "too few"),
+        ("drift flag.csv --baseline flag_base.csv --features flag", {"psi": 0}, ""),
+        ("stability eight_rows.csv --baseline eight_rows_base.csv --score p", {"n": 8}, "too few"),
+        ("information empty_bin.csv --label y --features x", {"n": 1000}, "half a case"),
+        (
+            "drift mostly_zero.csv --baseline mostly_zero.csv --features x --edges x=0.5 --test",
+            {"psi": 0, "p_value": 1},
+            "",
+        ),
         (
             "auc r_na.csv --label y --score p0",
             {"roc_auc": 1 / 9},

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import strategies as st
 
 from tests.support import expected
-from tests.support.cases import INF, Table, assert_rows, for_random, tables
+from tests.support.cases import FIXED_TABLE, INF, Table, assert_rows, for_random, tables
 
 
 def areas(table):
@@ -17,7 +17,7 @@ def areas(table):
 
 
 def test_agrees_with_scikit_learn(db):
-    @for_random(db, tables())
+    @for_random(db, tables(), fixed=[FIXED_TABLE])
     def check(table):
         assert_rows(db.rows(table.on(db).auc()), areas(table))
 
@@ -34,7 +34,7 @@ def test_neighbouring_floats_are_not_ties(db):
 
 
 def test_the_binned_bounds_hold_the_exact_area(db):
-    @for_random(db, tables(), st.sampled_from([1, 7, 10_000]))
+    @for_random(db, tables(), st.sampled_from([1, 7, 10_000]), fixed=[FIXED_TABLE, 7])
     def check(table, bins):
         for row, exact in zip(db.rows(table.on(db).auc(bins=bins)), areas(table), strict=True):
             low, middle, high = row["roc_auc_min"], row["roc_auc"], row["roc_auc_max"]

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from scoresql import Scores, ScoreSqlError, ScoreSqlWarning
 from tests.support import expected
-from tests.support.cases import assert_rows, for_random, ratio, tables
+from tests.support.cases import FIXED_TABLE, assert_rows, for_random, ratio, tables
 
 GOALS = [
     ("f1", {}),
@@ -59,7 +59,7 @@ def search(sample, sign, goal, options):
 
 @pytest.mark.parametrize("goals", [GOALS[:4], GOALS[4:]], ids=["free", "limited"])
 def test_agrees_with_a_search_of_every_score(db, goals):
-    @for_random(db, tables(), st.sampled_from(goals))
+    @for_random(db, tables(), st.sampled_from(goals), fixed=[FIXED_TABLE, goals[0]])
     def check(table, choice):
         goal, options = choice
         wanted = [s.key | search(s, table.sign, goal, options) for s in table.samples()]

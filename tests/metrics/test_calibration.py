@@ -5,7 +5,7 @@ import pytest
 from sklearn.calibration import calibration_curve
 
 from scoresql import ScoreSqlError
-from tests.support.cases import PROBABILITIES, Table, assert_rows, for_random, tables
+from tests.support.cases import FIXED_TABLE, PROBABILITIES, Table, assert_rows, for_random, tables
 
 
 @pytest.mark.parametrize("strategy", ["uniform", "quantile"])
@@ -22,7 +22,7 @@ def test_agrees_with_scikit_learn(db, strategy):
 
 @pytest.mark.parametrize("strategy", ["uniform", "quantile"])
 def test_each_bin_holds_the_rows_between_its_ends(db, strategy):
-    @for_random(db, tables([("float64", PROBABILITIES)]))
+    @for_random(db, tables([("float64", PROBABILITIES)]), fixed=[FIXED_TABLE])
     def check(table):
         table = replace(table, higher_is_positive=True)
         rows = db.rows(table.on(db).calibration(4, strategy=strategy))

@@ -28,7 +28,7 @@ def averages(y, guess, w):
 
 
 def test_probabilities_agree_with_scikit_learn(db):
-    @for_random(db, st.integers(0, 10**6), st.booleans())
+    @for_random(db, st.integers(0, 10**6), st.booleans(), fixed=[7, True])
     def check(seed, is_weighted):
         random = np.random.default_rng(seed)
         p = random.integers(1, 5, (40, 3))

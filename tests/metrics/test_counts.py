@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from scoresql import Scores, ScoreSqlError
-from tests.support.cases import assert_rows, for_random, tables
+from tests.support.cases import FIXED_TABLE, assert_rows, for_random, tables
 from tests.support.databases import new_name
 
 
@@ -19,7 +19,7 @@ def assert_same(db, ours, theirs, *calls):
 
 @pytest.mark.parametrize("db", ["pg", "pg-printed", "duck"], indirect=True)
 def test_saved_counts_give_the_metrics_of_the_rows(db):
-    @for_random(replace(db, examples=10), tables())
+    @for_random(replace(db, examples=10), tables(), fixed=[FIXED_TABLE])
     def check(table):
         raw, name = table.on(db), new_name()
         raw.counts().save(db.engine, name)

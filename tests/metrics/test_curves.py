@@ -5,7 +5,7 @@ import pytest
 from hypothesis import strategies as st
 
 from tests.support import expected
-from tests.support.cases import Table, assert_rows, for_random, ratio, tables
+from tests.support.cases import FIXED_TABLE, Table, assert_rows, for_random, ratio, tables
 
 
 def roc(sample, sign):
@@ -44,7 +44,7 @@ def assert_thinned(rows, whole, points):
 
 @pytest.mark.parametrize("curve", [roc, pr])
 def test_agrees_with_counting(db, curve):
-    @for_random(db, tables(), st.sampled_from([None, 1000, 2, 3, 12]))
+    @for_random(db, tables(), st.sampled_from([None, 1000, 2, 3, 12]), fixed=[FIXED_TABLE, 3])
     def check(table, points):
         rows = db.rows(getattr(table.on(db), curve.__name__)(points))
         for sample in table.samples():

@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 from scoresql import Scores, ScoreSqlWarning
 from tests.support import expected
-from tests.support.cases import INF, Table, assert_rows, for_random, tables
+from tests.support.cases import FIXED_TABLE, INF, Table, assert_rows, for_random, tables
 
 Z = NormalDist().inv_cdf(0.95)
 
@@ -34,7 +34,7 @@ def test_interval_and_partial_area(db):
             else limit**2 / 2 + (2 * scaled - 1) * (limit - limit**2 / 2),
         }
 
-    @for_random(db, tables(), st.sampled_from([0.1, 0.5, 1]))
+    @for_random(db, tables(), st.sampled_from([0.1, 0.5, 1]), fixed=[FIXED_TABLE, 0.5])
     def check(table, limit):
         rows = db.rows(table.on(db).auc(0.9, max_fpr=limit))
         assert_rows(rows, [row(sample, limit) for sample in table.samples()])

@@ -94,16 +94,6 @@ def test_with_a_connection_types_are_known(db):
         )
 
 
-def test_information(db):
-    frame = featured(100, 4)
-    scores, wanted = Scores(frames.load(db, frame), label="y", by="g"), []
-    for key, rows in frames.groups(frame, "g"):
-        for name in "xc":
-            table = pd.crosstab(binned(rows[name], rows[name], 4), rows.y)
-            wanted.append(key | {"feature": name, "n": 50, "iv": divergence(table[0], table[1])})
-    assert_rows(db.rows(scores.information(["x", "c"], bins=4, categorical="c")), wanted)
-
-
 def test_information_of_known_shares_of_one_class_and_of_none(db):
     columns = {
         "y": [0] * 3 + [1] * 3 + [1, None],

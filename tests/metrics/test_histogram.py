@@ -2,11 +2,17 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 
-from tests.support.cases import INF, assert_rows, for_random, tables
+from tests.support.cases import FIXED_TABLE, INF, assert_rows, for_random, tables
 
 
 def test_agrees_with_counting(db):
-    @for_random(db, tables(), st.sampled_from([1, 4, 20]), st.sampled_from([None, (0.1, 0.7)]))
+    @for_random(
+        db,
+        tables(),
+        st.sampled_from([1, 4, 20]),
+        st.sampled_from([None, (0.1, 0.7)]),
+        fixed=[FIXED_TABLE, 4, None],
+    )
     def check(table, bins, limits):
         rows = db.rows(table.on(db).histogram(bins, range=limits))
         finite = [s for s in table.usable_scores if abs(s) < 1e290]

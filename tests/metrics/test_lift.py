@@ -3,7 +3,7 @@ from fractions import Fraction
 
 from hypothesis import strategies as st
 
-from tests.support.cases import assert_rows, for_random, ratio, tables
+from tests.support.cases import FIXED_TABLE, assert_rows, for_random, ratio, tables
 
 
 def lift(sample, sign, cuts, ties):
@@ -42,7 +42,13 @@ def lift(sample, sign, cuts, ties):
 def test_agrees_with_exact_fractions(db):
     cuttings = st.sampled_from([1, 3, 10, ["0.01", "0.25"], ["0.5", "1"]])
 
-    @for_random(db, tables(), cuttings, st.sampled_from(["share", "keep"]))
+    @for_random(
+        db,
+        tables(),
+        cuttings,
+        st.sampled_from(["share", "keep"]),
+        fixed=[FIXED_TABLE, {"bins": 3}, "share"],
+    )
     def check(table, cutting, ties):
         if isinstance(cutting, int):
             query = table.on(db).lift(cutting, ties=ties)

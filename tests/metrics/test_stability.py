@@ -38,8 +38,8 @@ def test_a_grouped_baseline_with_ties_and_an_empty_bin(db):
     assert_rows(rows, [dict(zip(("g", "n", "psi"), row, strict=True)) for row in wanted])
     detail = db.rows(now.stability(base, bins=4, detail=True))[:2]
     assert [list(row.values())[1:6] for row in detail] == [
-        [1, None, math.nextafter(1, 2), 1, 0.75],
-        [2, math.nextafter(1, 2), None, 0, 0.25],
+        [1, None, 1.001, 1, 0.75],
+        [2, 1.001, None, 0, 0.25],
     ]
     assert sum(row["psi"] for row in detail) == pytest.approx(index)
 
@@ -75,7 +75,9 @@ def test_a_shift_off_a_tied_score_shows_in_either_direction(db, others, turn):
         return Scores(db.table(p=[turn(p) for p in values]), score="p")
 
     query = scores([0.0] * 46 + [0.5] * 50 + others).stability(scores([0.0] * 96 + others))
-    assert db.one(query)["psi"] == pytest.approx(psi([0.46, 0.54], [0.96, 0.04]))
+    # The 50 rows join the nearest other value, which has a bin of its own.
+    nearest = others.count(others[0]) / 100
+    assert db.one(query)["psi"] == pytest.approx(psi([0.46, 0.5 + nearest], [0.96, nearest]))
 
 
 def test_a_baseline_with_a_part_of_the_groups(db):

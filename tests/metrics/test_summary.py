@@ -2,7 +2,7 @@ import numpy as np
 from sklearn import metrics
 
 from tests.support import expected
-from tests.support.cases import assert_rows, for_random, ratio, tables
+from tests.support.cases import FIXED_TABLE, assert_rows, for_random, ratio, tables
 
 
 def summary(sample, is_probability):
@@ -30,7 +30,7 @@ def summary(sample, is_probability):
 
 
 def test_agrees_with_scikit_learn(db):
-    @for_random(db, tables())
+    @for_random(db, tables(), fixed=[FIXED_TABLE])
     def check(table):
         wanted = [summary(sample, table.is_probability) for sample in table.samples()]
         assert_rows(db.rows(table.on(db).summary()), wanted)

@@ -99,6 +99,15 @@ class Table:
             yield Sample(key, y.astype(int), s * self.sign, w, n, mine.shape[1] - n)
 
 
+# Weighted, grouped and tied, for the engines that are too slow for many random tables.
+FIXED_TABLE = Table(
+    label=[1, 0, 1, 0, 1, 0, None, 1, 0, 0, 1, 1, 0, 1],
+    score=[0.9, 0.8, 0.6, 0.6, 0.3, 0.1, 0.5, 0.7, 0.7, 0.15, None, 0.15, 0.4, 0.4],
+    weight=[2.0, 1.0, 0.5, 3.0, 1.0, 2.5, 1.0, 1.0, 0.1, 2.0, 1.0, 1.5, 0.0, 1.0],
+    by=[*"aaaaaaa", *[None] * 5, "b", "b"],
+)
+
+
 @st.composite
 def tables(draw, scores=SCORES):
     kind, values = draw(st.sampled_from(scores))
@@ -121,10 +130,12 @@ def tables(draw, scores=SCORES):
     )
 
 
-def for_random(db, *strategies):
-    """Run the decorated check at once, on seeded random input."""
+def for_random(db, *strategies, fixed=None):
+    """Run the decorated check at once, on `fixed` input and on seeded random input."""
 
     def run(check):
+        if fixed:
+            check(*fixed)
         quick = settings(
             max_examples=db.examples,
             derandomize=True,
