@@ -10,7 +10,7 @@ WITH
 given_dd59c505 AS (SELECT COLUMNS('') FROM ml.churn_scores)
 SELECT * FROM (
 WITH
--- The only step that names the source.
+-- The only step that names this table.
 source_rows AS (
     SELECT
         churn_scores.churned AS label,

@@ -6,7 +6,7 @@
 -- Rights: SELECT on the source.
 -- Made by scoresql 0.2.0 for Snowflake.
 WITH
--- The only step that names the source.
+-- The only step that names this table.
 source_rows AS (
     SELECT
         churn_scores.churned AS label,

@@ -2,10 +2,9 @@
 
 import re
 
-import jinja2
 import pytest
 
-from scoresql import Scores, ScoreSqlError, Sql
+from scoresql import Classes, Scores, ScoreSqlError, Sql
 from scoresql._engines import ENGINES, dialect_named
 from scoresql._render.templates import macros, value_of
 from tests.support import catalogue, snapshots
@@ -37,6 +36,31 @@ def test_the_core_statements_are_short(dialect):
         lines = query.sql(dialect).splitlines()
         assert len(lines) <= MOST_LINES[name], name
         assert max(map(len, lines)) <= 120, name
+
+
+def test_the_statements_of_two_sources_or_many_features_are_short():
+    scores, baseline = (Scores(name, label="y", score="p") for name in ("scores", "baseline"))
+    features = ["age", "income"]
+    for query, most in [
+        (scores.stability(baseline), 120),
+        (scores.information(features), 120),
+        (scores.drift(features, baseline), 170),
+        (scores.change(baseline), 170),
+        (scores.segments(features), 210),
+        (Classes("scores", label="y", probabilities={"a": "p_a", "b": "p_b"}).summary(), 190),
+    ]:
+        lines = query.sql("postgresql").splitlines()
+        assert len(lines) <= most, query
+        assert max(map(len, lines)) <= 120, query
+
+
+@pytest.mark.parametrize("dialect", ENGINES)
+def test_more_features_name_no_step_more_often(dialect):
+    def reads(count):
+        query = Scores("t").drift([f"x{n}" for n in range(count)], Scores("u"))
+        return len(re.findall(r"\b(FROM|JOIN)\b", query.sql(dialect)))
+
+    assert reads(30) == reads(2)
 
 
 @pytest.mark.parametrize("dialect", ENGINES)
@@ -92,9 +116,11 @@ def test_a_line_break_in_quoted_text_is_not_indented(pg):
     assert pg.one(Scores(source, label="y", score="p").auc())["n"] == 2
 
 
-def test_a_misspelt_argument_of_a_step_raises():
-    with pytest.raises((TypeError, jinja2.UndefinedError)):
-        value_of(macros(dialect_named("duckdb"), "steps/cases").read, None, precison=True)
+def test_a_misspelt_argument_of_a_macro_raises():
+    ratio = macros(dialect_named("duckdb"), "expressions").ratio
+    assert value_of(ratio, "a", bottom="b") == "a / NULLIF(b, 0)"
+    with pytest.raises(TypeError, match="botom"):
+        value_of(ratio, "a", botom="b")
 
 
 def test_no_template_asks_what_is_defined_and_no_stage_names_an_engine():

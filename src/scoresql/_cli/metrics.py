@@ -30,6 +30,7 @@ _TYPES: dict[str, Any] = {
     "names": list[str],
     "text": str,
     "cost": str,
+    "numbers_by_feature": list[str],
     "baseline": str,
 }
 GroupedBaseline = Annotated[
@@ -115,6 +116,8 @@ def query_of(metric: Metric, described: Any, given: dict[str, Any]) -> "Query":
         match metric.options[name].kind:
             case "numbers":
                 options[name] = cases.numbers(f"--{name}", value)
+            case "numbers_by_feature":
+                options[name] = _numbers_by_feature(f"--{name}", value)
             case "column":
                 options[name] = cases.column(value)
             case "columns":
@@ -133,6 +136,16 @@ def query_of(metric: Metric, described: Any, given: dict[str, Any]) -> "Query":
     described = described if metric.is_multiclass else _with_options(_estimated, given, described)
     query: Query = _with_options(_averaged, given, getattr(described, metric.name)(**options))
     return query
+
+
+def _numbers_by_feature(option: str, texts: list[str] | None) -> dict[str, Any] | None:
+    found: dict[str, list[str]] = {}
+    for text in texts or []:
+        feature, _, numbers = text.rpartition("=")
+        if not feature:
+            raise ScoreSqlError(f"{option} reads like income=20000,50000, not {text!r}.")
+        found.setdefault(feature.removeprefix("sql:"), []).append(numbers)
+    return {name: cases.numbers(option, numbers) for name, numbers in found.items()} or None
 
 
 def _number_or_column(text: str | None) -> Any:

@@ -30,4 +30,4 @@ def averaged(request: Request, over: Any, weight: Any) -> Request:
         raise ScoreSqlError(f"{request.name} knows no positives. Weigh by 'rows' or 'equal'.")
     rates = {name: kind for name, kind in request.columns.items() if kind is Kind.RATE}
     average = Average(names, weight, request.columns)
-    return replace(request, columns=wholes("group_count") | rates, average=average)
+    return replace(request, columns=wholes("group_count") | rates, average=average, extras=())

@@ -1,7 +1,7 @@
 """Do the probabilities come true?"""
 
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated
 
 from scoresql._metrics.cautions import effective_size
 from scoresql._metrics.shared import BINS, CI, CONVERT, NORTH, of_probabilities
@@ -45,20 +45,14 @@ def request(
         {
             "bins": check.whole("bins", bins, 1, check.MOST_BINS),
             "strategy": check.choice("strategy", strategy, _STRATEGIES),
-            "edges": None if edges is None else _edges(edges),
+            "edges": None
+            if edges is None
+            else sorted({0.0, *check.rising("edges", edges, 0, 1), 1.0}),
             "z": z,
         },
         needs=("points_where",) if strategy == "quantile" else (),
         checks=Checks(CONVERT, squares=bool(z)),
     )
-
-
-def _edges(given: Any) -> list[float]:
-    """From 0 to 1."""
-    edges = [check.number("edges", edge, 0, 1) for edge in check.several(given)]
-    if not 1 <= len(edges) <= 120 or edges != sorted(set(edges)):
-        raise ScoreSqlError(f"`edges` must be 1 to 120 rising probabilities, not {given!r}.")
-    return sorted({0.0, *edges, 1.0})
 
 
 METRIC = Metric(

@@ -31,6 +31,7 @@ def request(
         wholes("n") | rates("roc_auc baseline_roc_auc") | DIFFERENCE,
         {"z": check.normal_quantile(ci)},
         needs=("pieces",),
+        adds_groups=True,
         baseline=check.baseline(cases, other.reading("The baseline of change", "label", "score")),
         checks=Checks(squares=True),
     )

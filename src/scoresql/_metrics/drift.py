@@ -1,15 +1,26 @@
 """The population stability index of each feature."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Annotated
 
-from scoresql._metrics.shared import BASELINE, BINS, CATEGORICAL, FEATURE_BIN, FEATURES, NORTH
+from scoresql._metrics.cautions import effective_size
+from scoresql._metrics.distributions import (
+    FEATURE_BIN,
+    OWN_BINS,
+    Edges,
+    Special,
+    Test,
+    few_rows,
+    groups_where,
+    p_value,
+)
+from scoresql._metrics.shared import BASELINE, BINS, CATEGORICAL, FEATURES, NORTH
 from scoresql._model import arguments as check
 from scoresql._model.cases import Cases, Columns, Described
 from scoresql._model.columns import names, rates, wholes
 from scoresql._model.metric import Answer, Metric, Option
-from scoresql._model.request import GroupSize, Request
+from scoresql._model.request import Checks, GroupSize, Request, Table, for_groups
 
 
 def request(
@@ -21,29 +32,46 @@ def request(
     bins: Annotated[int, BINS] = 10,
     categorical: Annotated[str | Iterable[str], CATEGORICAL] = (),
     detail: Annotated[bool, Option("Give each bin's shares.", "flag")] = False,
+    edges: Edges = None,
+    special: Special = None,
+    test: Test = False,
 ) -> Request:
     """The population stability index of each feature against a baseline. Needs no labels.
 
-    With a connection, a text or boolean feature is categorical without being listed.
+    With a connection, a text or boolean feature is categorical without being listed. `edges`
+    maps features to bins of your own, each `low <= value < high`, and `special` to values that each
+    get a bin. `test=True` adds the p-value of Pearson's chi-squared test.
     """
     other = check.cases_of("baseline", baseline)
     cases, other = (
-        check.with_features(side.reading("drift"), features, categorical) for side in (cases, other)
+        check.with_features(side.reading("drift"), features, categorical, edges, special)
+        for side in (cases, other)
     )
     columns = names("feature") | wholes("n") | rates("psi missing_rate baseline_missing_rate")
-    if check.flag("detail", detail):
+    columns |= p_value(test, detail)
+    if detail:
         columns = FEATURE_BIN | rates("actual_share baseline_share psi")
     return Request(
         METRIC,
         "drift",
         cases,
         columns,
-        {"bins": check.whole("bins", bins, 2, 1000), "detail": detail},
-        needs=("points_where",),
+        {"bins": check.whole("bins", bins, 2, 1000), "detail": detail, "test": test},
+        needs=("value_counts",),
         adds_groups=True,
+        checks=Checks(squares=test),
+        extras=("chance_psi", "unseen_share"),
         baseline=check.baseline(cases, other),
         size=GroupSize(len(cases.features.columns)),
     )
+
+
+def _mostly_unseen(result: Table) -> Iterator[str]:
+    if groups := groups_where(result, "unseen_share", lambda share: share > 0.5):
+        yield (
+            f"Most rows have values that the baseline lacks{for_groups(groups)}. Check that both "
+            "sources spell the feature alike."
+        )
 
 
 # The shares of the guesses 1, 0 and NULL, in all rows and by weight in the north.
@@ -57,9 +85,12 @@ METRIC = Metric(
     purpose="The population stability index of each feature against a baseline. Needs no labels.",
     example="recent.csv --features age,income,region --baseline development.csv",
     request=request,
+    warnings=[few_rows, _mostly_unseen, effective_size],
     variants=[
         {"features": ["q", "guess"], "baseline": {"weight": "w"}, "categorical": ["guess"]},
         {"features": ["q"], "baseline": {"where": {"y": 1}}, "bins": 3, "detail": True},
+        {"features": ["q", "p"], "baseline": {}, "test": True, **OWN_BINS},
+        {"features": ["q", "p"], "baseline": {"where": {"y": 1}}, "detail": True, **OWN_BINS},
     ],
     is_exported=False,
     plot="features",

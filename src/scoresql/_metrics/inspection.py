@@ -24,7 +24,7 @@ def verdict(request: Request) -> Request:
     # A reference's rates depend on its groups.
     cases = cases if reference and reference.by else cases.pooled()
     alone = replace(request, cases=replace(cases, features=Features()), baseline=None, average=None)
-    alone = replace(alone, options={}, needs=(), also_needs=())
+    alone = replace(alone, options={}, needs=(), also_needs=(), extras=())
     return replace(alone, metric=_VERDICT, template="verdict", columns=columns)
 
 

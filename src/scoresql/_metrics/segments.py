@@ -4,6 +4,11 @@ from collections.abc import Iterable
 from typing import Annotated
 
 from scoresql._metrics.cautions import reversed_area
+from scoresql._metrics.distributions import (
+    OWN_BINS,
+    Edges,
+    Special,
+)
 from scoresql._metrics.shared import BINS, CATEGORICAL, FEATURES
 from scoresql._model import arguments as check
 from scoresql._model.cases import Cases, Columns
@@ -21,9 +26,16 @@ def request(
     bins: Annotated[int, BINS] = 5,
     categorical: Annotated[str | Iterable[str], CATEGORICAL] = (),
     min_cases: Annotated[int, Option("Leave out segments with fewer rows.", "whole", "N")] = 100,
+    edges: Edges = None,
+    special: Special = None,
 ) -> Request:
-    """AUC and its 95% interval in each bin of each feature, the surest weakness first."""
-    cases = check.with_features(cases.reading("segments", "label", "score"), features, categorical)
+    """AUC and its 95% interval in each bin of each feature, the surest weakness first.
+
+    `edges` and `special` are those of `drift`.
+    """
+    cases = check.with_features(
+        cases.reading("segments", "label", "score"), features, categorical, edges, special
+    )
     columns = names("feature segment") | wholes("n") | amounts("positives")
     return Request(
         METRIC,
@@ -33,10 +45,12 @@ def request(
         {
             "bins": check.whole("bins", bins, 2, 1000),
             "min_cases": check.whole("min_cases", min_cases, 1, 10**15),
+            # With fewer cases of a class, a segment comes last.
+            "fewest_of_class": 5,
             "z": check.normal_quantile(0.95),
         },
         needs=("pieces",),
-        also_needs=("points_where",),
+        also_needs=("value_counts",),
         adds_groups=True,
         checks=Checks(squares=True),
         if_empty=ScoreSqlWarning(f"No segment has {min_cases} usable rows. Lower `min_cases`."),
@@ -49,7 +63,10 @@ METRIC = Metric(
     example="loans.csv --label bad --score p --features age,region",
     request=request,
     warnings=[reversed_area],
-    variants=[{"features": ["q", "guess"], "bins": 2, "categorical": ["guess"], "min_cases": 1}],
+    variants=[
+        {"features": ["q", "guess"], "bins": 2, "categorical": ["guess"], "min_cases": 1},
+        {"features": ["q", "p"], "min_cases": 1, **OWN_BINS},
+    ],
     is_exported=False,
     plot="segments",
     undefined="a class has too few cases in a segment",

@@ -5,7 +5,6 @@ from typing import Any
 
 from scoresql._model import arguments as check
 from scoresql._model.cases import Cases
-from scoresql._model.columns import names, scores, wholes
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.fragments import Sql
 from scoresql._model.metric import Option
@@ -20,11 +19,6 @@ FN_COST = Option("The cost of a missed positive: a number or a column.", "cost",
 POINTS = Option('The most points for each group, or "all".', "limit", "N")
 
 CONVERT = "Convert the scores first."
-
-# What tells a feature's bins apart, in a result in detail.
-FEATURE_BIN = (
-    names("feature") | wholes("bin") | names("kind") | scores("low high") | names("category")
-)
 
 # Of the self-test's rows: positives weigh 4 and negatives 6, and two scores tie.
 NORTH = {"where": {"region": "north"}, "weight": "w"}

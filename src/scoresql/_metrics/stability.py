@@ -1,14 +1,23 @@
 """The population stability index."""
 
 import math
+from collections.abc import Iterable
 from typing import Annotated
 
+from scoresql._metrics.cautions import effective_size
+from scoresql._metrics.distributions import (
+    Test,
+    few_rows,
+    p_value,
+)
 from scoresql._metrics.shared import BASELINE, BINS, NORTH
 from scoresql._model import arguments as check
 from scoresql._model.cases import Cases, Described
 from scoresql._model.columns import rates, scores, wholes
+from scoresql._model.errors import ScoreSqlError
+from scoresql._model.fragments import Sql
 from scoresql._model.metric import Answer, Metric, Option
-from scoresql._model.request import Request
+from scoresql._model.request import Checks, Request
 
 
 def request(
@@ -18,20 +27,33 @@ def request(
     *,
     bins: Annotated[int, BINS] = 10,
     detail: Annotated[bool, Option("Give each bin's shares.", "flag")] = False,
+    edges: Annotated[
+        Iterable[float] | None,
+        Option("Cut the bins at these scores, such as 0.01,0.05.", "numbers", "SCORES"),
+    ] = None,
+    test: Test = False,
 ) -> Request:
     """The population stability index against a baseline, on its quantiles. Needs no labels.
 
     The baseline may be grouped by some, all or none of our `by`. `detail=True` gives the bins.
+    `edges` cuts the bins at these scores instead: each is `low <= score < high`, and both ends are
+    open. `test=True` adds the p-value of Pearson's chi-squared test.
     """
     other = check.cases_of("baseline", baseline)
+    if edges is not None and bins != 10:
+        raise ScoreSqlError("`edges` gives the bins. Leave `bins` out.")
+    cuts = [] if edges is None else check.rising("edges", edges)
+    whole = wholes("n") | rates("psi") | p_value(test, detail)
     of_bins = wholes("bin") | scores("low high") | rates("actual_share baseline_share psi")
     return Request(
         METRIC,
         "stability",
         cases.reading("stability", "score"),
-        of_bins if check.flag("detail", detail) else wholes("n") | rates("psi"),
-        {"bins": check.whole("bins", bins, 2, 1000), "detail": detail},
-        needs=("points_where",),
+        of_bins if detail else whole,
+        {"bins": check.whole("bins", bins, 2, 1000), "detail": detail, "test": test, "edges": cuts},
+        needs=() if cuts else ("value_counts",),
+        checks=Checks(squares=test),
+        extras=("chance_psi",),
         baseline=check.baseline(cases, other.reading("stability", "score")),
         negated=(),
     )
@@ -42,11 +64,21 @@ METRIC = Metric(
     purpose="The population stability index against a baseline. Needs no labels.",
     example="recent.csv --score p --by month --baseline development.csv",
     request=request,
+    warnings=[few_rows, effective_size],
     variants=[
         {"baseline": {"score": "q"}},
         {"baseline": {"score": "q"}, "bins": 3, "detail": True},
+        {"baseline": {"score": "q"}, "edges": [0.25, 0.6], "test": True},
     ],
     is_exported=False,
     undefined="the group lacks usable rows here or in the baseline, or the baseline is constant",
-    answers=[Answer({"psi": [8 / 99 * math.log(7 / 5)]}, {"baseline": NORTH, "bins": 2})],
+    answers=[
+        Answer({"psi": [8 / 99 * math.log(7 / 5)]}, {"baseline": NORTH, "bins": 2}),
+        # Against 2 and 0, the counts 4 and 5 give a statistic of 55 / 27.
+        Answer(
+            {"p_value": [math.erfc(math.sqrt(55 / 54))]},
+            {"baseline": {"where": Sql("p < 0.3")}, "edges": [0.6], "test": True},
+            title="edges and test",
+        ),
+    ],
 )

@@ -124,17 +124,39 @@ def named_columns(argument: str, given: Any, most: int) -> dict[str, Column]:
     return dict(named)
 
 
-def with_features(cases: Cases, features: Any, categorical: Any) -> Cases:
+def with_features(
+    cases: Cases, features: Any, categorical: Any, edges: Any = None, special: Any = None
+) -> Cases:
     if cases.kind == "counts":
         raise ScoreSqlError("Counts keep no features. Name the table of the rows themselves.")
     named, listed = named_columns("features", features, 200), several(categorical or ())
-    for name in listed:
-        if not isinstance(name, str) or name not in named:
+    for argument, given in {"edges": edges, "special": special}.items():
+        if not isinstance(given, Mapping | None):
             raise ScoreSqlError(
-                f"`categorical` names {name!r}, which is not among `features`. "
-                + suggestion(str(name), named)
+                f"`{argument}` must map features to lists of numbers, not {given!r}."
             )
-    return replace(cases, features=Features(named, frozenset(listed)))
+    arguments = {"categorical": listed, "edges": edges or (), "special": special or ()}
+    for argument, names in arguments.items():
+        for name in names:
+            if not isinstance(name, str) or name not in named:
+                raise ScoreSqlError(
+                    f"`{argument}` names {name!r}, which is not among `features`. "
+                    + suggestion(str(name), named)
+                )
+    cuts = {name: rising("edges", values) for name, values in (edges or {}).items()}
+    apart = {
+        name: rising("special", sorted({number("special", one) for one in several(values)}))
+        for name, values in (special or {}).items()
+    }
+    return replace(cases, features=Features(named, frozenset(listed), cuts, apart))
+
+
+def rising(name: str, given: Any, low: float = -math.inf, high: float = math.inf) -> list[float]:
+    """Up to 120 numbers, which is what one CASE holds on Oracle."""
+    numbers = [number(name, value, low, high) for value in several(given)]
+    if not 1 <= len(numbers) <= 120 or numbers != sorted(set(numbers)):
+        raise ScoreSqlError(f"`{name}` must be 1 to 120 rising numbers, not {given!r}.")
+    return numbers
 
 
 def cases_of(argument: str, scores: Any) -> Cases:

@@ -1,6 +1,6 @@
 """A scoring table, as the user describes it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeAlias, Union
@@ -42,6 +42,9 @@ class Features:
 
     columns: Mapping[str, Column] = field(default_factory=dict)
     categorical: frozenset[str] = frozenset()
+    # For some numeric features: the user's own bins, and the values that each have a bin.
+    edges: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    special: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ class Option:
     # `limit` is a whole number or "all", and `direction` a flag named ..._higher_is_positive.
     kind: Literal[
         "number", "numbers", "whole", "limit", "range", "flag", "direction", "choice", "column",
-        "columns", "names", "text", "cost", "baseline",
+        "columns", "names", "text", "cost", "baseline", "numbers_by_feature",
     ] = "number"  # fmt: skip
     metavar: str | None = None
     choices: Sequence[str] = ()

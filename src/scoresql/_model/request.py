@@ -12,7 +12,16 @@ from scoresql._model.metric import Metric
 from scoresql._model.sources import Frame
 
 # The macros of a plan, which sql_templates/plans/portable.sql.j2 describes.
-Need = Literal["pairs", "corners", "pieces", "points_where", "every_point", "curve_of", "paired"]
+Need = Literal[
+    "pairs",
+    "corners",
+    "pieces",
+    "points_where",
+    "every_point",
+    "curve_of",
+    "paired",
+    "value_counts",
+]
 
 
 @dataclass(frozen=True)
@@ -64,6 +73,8 @@ class Request:
     # The roles whose scores are negated. By default the score, where lower is positive.
     negated: tuple[str, ...] | None = None
     checks: Checks = Checks()
+    # Columns that follow the result's when it is run, for the metric's warnings.
+    extras: tuple[str, ...] = ()
     # Besides bins, classes and names, the columns that tell a group's rows apart.
     row_key_columns: tuple[str, ...] = ()
     # Columns that are NULL for want of an input, and so call for no warning.
@@ -179,6 +190,8 @@ class Table:
     # For each row, whether its group has any label in that very period, or None if it has no
     # rows there. Empty without a Period.
     has_labels: Sequence[int | None] = ()
+    # The values of the request's `extras`, for each row.
+    extras: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
     def to_dicts(self) -> list[dict[str, Any]]:
         return [dict(zip(self.request.names, row, strict=True)) for row in self.rows]
@@ -192,6 +205,12 @@ def group_name(row: Mapping[str, Any], keys: Sequence[str]) -> str:
     """Such as: region=north, month=NULL"""
     values = ("NULL" if row[key] is None else printable(str(row[key])) for key in keys)
     return ", ".join(f"{key}={value}" for key, value in zip(keys, values, strict=True))
+
+
+def for_groups(names: Sequence[str]) -> str:
+    """Such as " for region=north; region=east", or nothing for a result that has no groups."""
+    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+    return f" for {'; '.join(names[:5])}{more}" if any(names) else ""
 
 
 def titles(requests: Sequence[Request]) -> list[str]:

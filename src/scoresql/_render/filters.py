@@ -32,9 +32,10 @@ def of(dialect: Dialect) -> dict[str, Callable[..., Any]]:
         "prefix": lambda text, beginning: beginning + text,
         "suffix": lambda text, ending: text + ending,
         "zip": lambda one, other: list(zip(one, other, strict=True)),
+        "transposed": lambda lists: list(zip(*lists, strict=True)),
         "looked_up": lambda key, mapping, otherwise: mapping.get(key, otherwise),
         "merge": _merge,
-        "float32": _float32,
+        "float32": float32,
         "pieces": _pieces,
         "normal_tail": lambda z: float(f"{NormalDist().cdf(-z):.12g}"),
         "plus_days": lambda day, count: day + dt.timedelta(count),
@@ -60,7 +61,7 @@ def _midnight_in(day: dt.date, zone: str) -> dt.datetime:
     return dt.datetime.combine(day, dt.time(), ZoneInfo(zone)).astimezone(dt.UTC)
 
 
-def _float32(value: float) -> float:
+def float32(value: float) -> float:
     """The nearest float32, where there is one."""
     return value if abs(value) > 3.4028235e38 else struct.unpack("f", struct.pack("f", value))[0]
 

@@ -108,6 +108,7 @@ _FAST = [
     Plan("ranks", "corners"),
     Plan("ranks", "pieces", _is_unweighted),
     Plan("bands", "points_where", pays=lambda cases: not cases.profile.has_many_groups),
+    Plan("bands", "value_counts", pays=lambda cases: not cases.profile.has_many_groups),
     Plan("two_level", "pairs", _is_unweighted),
     Plan("two_level", "corners"),
     Plan("two_level", "pieces"),
@@ -120,7 +121,7 @@ _FAST = [
 
 def ranked_cases(request: Request) -> Cases:
     """Those whose scores the plan sorts."""
-    is_cut = request.baseline and request.needs == ("points_where",)
+    is_cut = request.baseline and request.needs == ("value_counts",)
     return request.baseline if request.baseline and is_cut else request.cases
 
 

@@ -1,15 +1,17 @@
 """Cases as the templates see them, in the argument `cases`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
 from scoresql._model.cases import NUMBER_TYPES, Cases
+from scoresql._model.errors import ScoreSqlError
 from scoresql._model.period import DateRange, Period
 from scoresql._render import files, sources
 from scoresql._render.dialect import Dialect, label_text
+from scoresql._render.filters import float32
 from scoresql._render.groups import Groups
 from scoresql._render.tokens import verbatim
 
@@ -27,12 +29,28 @@ class Label:
 
 
 @dataclass(frozen=True)
+class LabelCheck:
+    """All labels but the positive one, which `other` gives, must be one value."""
+
+    name: str
+    other: str
+    # Did the user name the positive label? Otherwise the other one must be 0 or -1.
+    is_named: bool
+    # Is it the text of a column of unknown type, in which a number may be 0 or 0.00?
+    is_untyped: bool
+
+
+@dataclass(frozen=True)
 class Feature:
     column: str
     name: str
     is_categorical: bool
     # Is it compared as float32, because it is that on one side?
     is_float32: bool
+    # The user's edges, as given and in the feature's precision; and its special values by name.
+    given_edges: Sequence[float]
+    edges: Sequence[float]
+    special: Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -65,6 +83,8 @@ class Reading:
     given: "Reading | None" = None
     reference: "Reading | None" = None
     reference_bins: int | None = None
+    # If two sources are stacked: each as it is read.
+    sides: "tuple[Reading, ...]" = ()
     # In how many further groups, such as features, each row stands.
     copies: int = 1
     negated: tuple[str, ...] = ()
@@ -123,6 +143,36 @@ class Reading:
             is_counted=True,
         )
 
+    def stacked_on(self, baseline: "Reading") -> "Reading":
+        """With the baseline's rows among these, as the further group is_baseline."""
+        is_weighted = self.is_weighted or baseline.is_weighted
+        period = self.period if self.is_rolling or not baseline.is_rolling else baseline.period
+        return replace(
+            self,
+            sides=(self, baseline),
+            by=Groups([*self.by.keys, "is_baseline"], [*self.by.aliases, "is_baseline"]),
+            source=self.source if self.source.label_keys else baseline.source,
+            numbers=["score", "weight"] if is_weighted else ["score"],
+            is_weighted=is_weighted,
+            needs_squares=is_weighted,
+            is_counted=self.is_counted or baseline.is_counted,
+            is_table=self.is_table and baseline.is_table,
+            period=period,
+        )
+
+    @property
+    def label_checks(self) -> list["LabelCheck"]:
+        checks = []
+        for is_baseline, side in enumerate(self.sides or [self]):
+            for role in side.checked_labels:
+                name = f"base_{role}" if is_baseline else role
+                other = f"other_{name}" if side.positive else f"NULLIF({role}, 1)"
+                if self.sides and not side.positive:
+                    other = f"CASE WHEN is_baseline = {is_baseline} THEN {other} END"
+                is_text = bool(side.positive) and not side.label_type
+                checks.append(LabelCheck(name, other, bool(side.positive), is_text))
+        return checks
+
     def tallied(self) -> "Reading":
         """With equal rows counted first, and their number as their weight."""
         numbers, types = [*self.numbers, "weight"], {**self.types, "weight": "float64"}
@@ -166,16 +216,7 @@ def reading(cases: Cases, dialect: Dialect, beside: Cases | None = None) -> Read
         return Label(dialect.label(spelled), literals, dialect.literal(value))
 
     aliases = [verbatim(dialect.identifier(name)) for name in cases.by]
-    sides = [cases, beside or cases]
-    features = [
-        Feature(
-            key,
-            name,
-            any(key in side.categorical_keys for side in sides),
-            any(side.profile.types.get(key) == "float32" for side in sides),
-        )
-        for key, name in zip(cases.feature_keys, cases.features.columns, strict=True)
-    ]
+    features = [_feature(key, [cases, beside or cases]) for key in cases.feature_keys]
     return Reading(
         source=sources.describe(cases, dialect),
         by=Groups(cases.group_keys, aliases),
@@ -197,6 +238,29 @@ def reading(cases: Cases, dialect: Dialect, beside: Cases | None = None) -> Read
         period=cases.period,
         period_key=cases.period_key,
         dates=cases.dates,
+    )
+
+
+def _feature(key: str, sides: list[Cases]) -> Feature:
+    described = sides[0].features
+    name = list(described.columns)[sides[0].feature_keys.index(key)]
+    is_categorical = any(key in side.categorical_keys for side in sides)
+    is_float32 = any(side.profile.types.get(key) == "float32" for side in sides)
+    edges, special = described.edges.get(name, ()), described.special.get(name, ())
+    if is_categorical and (edges or special):
+        raise ScoreSqlError(
+            f"The feature {name!r} is categorical, so each of its values has a bin already. "
+            "Leave it out of `edges` and `special`."
+        )
+    compared = float32 if is_float32 else float
+    return Feature(
+        key,
+        name,
+        is_categorical,
+        is_float32,
+        edges,
+        list(map(compared, edges)),
+        {label_text(value): compared(value) for value in special},
     )
 
 

@@ -77,6 +77,9 @@ def describe(cases: Cases, dialect: Dialect, *, is_raw: bool = False) -> SourceS
         sql = f"{qualifier}.{verbatim(dialect.identifier(name))}"
         if file and role in cases.date_keys and file.had_zone(name):
             return str(value_of(macros(dialect, "files/values").as_zoned, sql))
+        is_category = role in cases.categorical_keys and file and file.parts
+        if file and is_category and name.lower() not in map(str.lower, file.types):
+            return str(value_of(macros(dialect, "files/values").as_category, sql))
         return sql
 
     def among(name: str, values: tuple[Any, ...]) -> str:

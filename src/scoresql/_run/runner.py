@@ -156,12 +156,17 @@ def _table(request: Request, rows: Rows) -> Table:
         columns[place] = tuple(
             d.date() if isinstance(d, dt.datetime) else d for d in columns[place]
         )
-    found = dict(zip([*request.diagnostics, *request.columns], columns[groups:], strict=True))
+    found = dict(
+        zip(
+            [*request.diagnostics, *request.columns, *request.extras], columns[groups:], strict=True
+        )
+    )
     values = [_plain(name, kind, found[name], request) for name, kind in request.columns.items()]
     return Table(
         request,
         list(zip(*columns[:groups], *values, strict=True)),
         int(found["all_excluded"][0]),
+        extras={name: found[name] for name in request.extras},
         has_labels=list(found.get("has_labels", ())),
     )
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from scoresql._model.columns import Kind
 from scoresql._model.errors import warn_caller
-from scoresql._model.request import Request, Table, group_name
+from scoresql._model.request import Request, Table, for_groups, group_name
 
 
 def warn(result: Table, *, is_whole: bool = True) -> None:
@@ -55,11 +55,7 @@ def _undefined(request: Request, result: Table) -> Iterator[str]:
     for names, rows in lacking.items():
         groups = dict.fromkeys(group_name(row, request.groups) for row in rows)
         reason = _reason(names, all(row.get("n") == 0 for row in rows), request)
-        shown = "; ".join(list(groups)[:5])
-        shown += f" and {len(groups) - 5:,} more" if len(groups) > 5 else ""
-        place = (
-            f" for {shown}" if shown and names not in request.metric.undefined_everywhere else ""
-        )
+        place = "" if names in request.metric.undefined_everywhere else for_groups(list(groups))
         verb = "is" if len(names) == 1 else "are"
         yield f"{', '.join(names)} {verb} undefined (NULL){place}: {reason}."
 

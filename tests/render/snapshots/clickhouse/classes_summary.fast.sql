@@ -5,7 +5,7 @@ WITH
 given_65b8e381 AS (SELECT COLUMNS('') FROM scores)
 SELECT * FROM (
 WITH
--- The only step that names the source.
+-- The only step that names this table.
 source_rows AS (
     SELECT
         scores.y AS label,
@@ -33,9 +33,12 @@ predictions AS (
             WHEN probability_1 THEN 1
             WHEN probability_2 THEN 2
         END AS predicted,
-        CASE label
-            WHEN 1 THEN probability_1
-            WHEN 2 THEN probability_2
+        CASE WHEN probability_1 IS NOT NULL AND probability_2 IS NOT NULL THEN
+            CASE label
+                WHEN 1 THEN probability_1
+                WHEN 2 THEN probability_2
+                ELSE 0
+            END
         END AS hit
     FROM cases
 ),
@@ -44,29 +47,19 @@ cells AS (
     SELECT
         label,
         predicted,
-        CAST(COUNT(CASE WHEN label IS NOT NULL AND
-            probability_1 IS NOT NULL AND
-            probability_2 IS NOT NULL THEN 1 END) AS Nullable(Float64)) AS total,
-        COUNT(CASE WHEN label IS NOT NULL AND
-            probability_1 IS NOT NULL AND
-            probability_2 IS NOT NULL AND CASE
+        CAST(COUNT(CASE WHEN label IS NOT NULL AND hit IS NOT NULL THEN 1 END) AS Nullable(Float64)) AS total,
+        COUNT(CASE WHEN label IS NOT NULL AND hit IS NOT NULL AND CASE
             WHEN LEAST(probability_1, probability_2) < 0 THEN 0
             WHEN GREATEST(probability_1, probability_2) > 1 THEN 0
             WHEN ABS(probability_1 + probability_2 - 1) > 0.02 THEN 0
             ELSE 1
         END = 0 THEN 1 END) AS improbable,
-        SUM(CASE WHEN label IS NOT NULL AND
-            probability_1 IS NOT NULL AND
-            probability_2 IS NOT NULL AND hit BETWEEN 0 AND 1
+        SUM(CASE WHEN label IS NOT NULL AND hit IS NOT NULL AND hit BETWEEN 0 AND 1
             THEN 0 - LN(LEAST(1 - 2.220446049250313e-16, GREATEST(2.220446049250313e-16, hit)))
         END) AS log_losses,
-        COUNT(CASE WHEN label IS NOT NULL AND
-            probability_1 IS NOT NULL AND
-            probability_2 IS NOT NULL THEN 1 END) AS n,
+        COUNT(CASE WHEN label IS NOT NULL AND hit IS NOT NULL THEN 1 END) AS n,
         COUNT(*) AS row_count,
-        COUNT(CASE WHEN label = 0 AND label IS NOT NULL AND
-            probability_1 IS NOT NULL AND
-            probability_2 IS NOT NULL THEN 1 END) AS unknown_label
+        COUNT(CASE WHEN label = 0 AND label IS NOT NULL AND hit IS NOT NULL THEN 1 END) AS unknown_label
     FROM predictions
     GROUP BY label, predicted
 ),
@@ -80,25 +73,27 @@ checked AS (
         END AS fault
     FROM cells
 ),
--- Each class that is observed or predicted, with those two weights and the weight that is both.
+-- Each class's weight as observed, as predicted, and as both.
 class_counts AS (
     SELECT
         CASE WHEN is_predicted = 0 THEN label ELSE predicted END AS class,
-        SUM(CASE WHEN is_predicted = 0 THEN total ELSE 0 END) AS support,
-        SUM(CASE WHEN is_predicted = 1 THEN total ELSE 0 END) AS flagged,
+        SUM((1 - is_predicted) * n) AS n,
+        SUM((1 - is_predicted) * row_count) AS row_count,
+        SUM((1 - is_predicted) * improbable) AS improbable,
+        SUM((1 - is_predicted) * log_losses) AS log_losses,
+        SUM((1 - is_predicted) * total) AS support,
+        SUM(is_predicted * total) AS flagged,
         SUM(CASE WHEN is_predicted = 0 AND label = predicted THEN total ELSE 0 END) AS tp
     FROM checked
     CROSS JOIN (SELECT 0 AS is_predicted UNION ALL SELECT 1) sides
-    WHERE fault IS NULL AND total > 0
+    WHERE fault IS NULL
     GROUP BY CASE WHEN is_predicted = 0 THEN label ELSE predicted END
 ),
 -- The rows that count.
 usable_rows AS (
     SELECT predictions.*
     FROM predictions
-    WHERE label IS NOT NULL AND
-        probability_1 IS NOT NULL AND
-        probability_2 IS NOT NULL
+    WHERE label IS NOT NULL AND hit IS NOT NULL
 ),
 -- Each with the weight of its class.
 supported_rows AS (
@@ -223,98 +218,48 @@ class_areas AS (
     FROM cumulative
     GROUP BY class
 ),
--- Each class's counts and areas in one row.
-class_values AS (
-    SELECT
-        class,
-        MAX(support) AS support,
-        MAX(flagged) AS flagged,
-        MAX(tp) AS tp,
-        MAX(roc_auc) AS roc_auc,
-        MAX(pairwise_auc) AS pairwise_auc,
-        MAX(average_precision) AS average_precision
-    FROM (
-        SELECT class, support, flagged, tp, NULL AS roc_auc, NULL AS pairwise_auc, NULL AS average_precision
-        FROM class_counts
-        UNION ALL
-        SELECT class, NULL, NULL, NULL, roc_auc, pairwise_auc, average_precision
-        FROM class_areas
-    ) both_kinds
-    GROUP BY class
-),
 -- Each class's rates, and its shares of all that is observed and of all that is predicted.
 class_rates AS (
     SELECT
-        class_values.*,
-        support / SUM(support) OVER () AS support_share,
-        flagged / SUM(flagged) OVER () AS flagged_share,
+        class_counts.*,
+        support / NULLIF(SUM(support) OVER (), 0) AS support_share,
+        flagged / NULLIF(SUM(flagged) OVER (), 0) AS flagged_share,
+        roc_auc, pairwise_auc, average_precision,
         tp / NULLIF(flagged, 0) AS precision,
         tp / NULLIF(support, 0) AS recall,
         2 * tp / NULLIF(2 * tp + (flagged - tp) + (support - tp), 0) AS f1
-    FROM class_values
-    WHERE support IS NOT NULL
-),
--- The cells beside the classes, so that a group with no usable rows keeps its row.
-cells_and_classes AS (
-    SELECT
-        fault,
-        n, row_count, total, improbable, log_losses,
-        NULL AS support,
-        NULL AS tp,
-        NULL AS support_share,
-        NULL AS flagged_share,
-        NULL AS precision,
-        NULL AS recall,
-        NULL AS f1,
-        NULL AS roc_auc,
-        NULL AS pairwise_auc,
-        NULL AS average_precision
-    FROM checked
-    WHERE fault IS NULL
-    UNION ALL
-    SELECT
-        NULL,
-        NULL, NULL, NULL, NULL, NULL,
-        support,
-        tp,
-        support_share,
-        flagged_share,
-        precision,
-        recall,
-        f1,
-        roc_auc,
-        pairwise_auc,
-        average_precision
-    FROM class_rates
+    FROM class_counts
+    LEFT JOIN class_areas
+        ON class_areas.class = class_counts.class
 )
 -- A class whose rate is undefined is left out of that rate's averages.
 SELECT
     CAST(SUM(n) AS Nullable(Int64)) AS n,
     CAST(SUM(row_count - n) AS Nullable(Int64)) AS n_excluded,
-    SUM(tp) / SUM(support) AS accuracy,
-    SUM(recall) / NULLIF(COUNT(recall), 0) AS balanced_accuracy,
-    (SUM(tp) / SUM(support) - SUM(support_share * flagged_share)) / NULLIF(
+    SUM(tp) / NULLIF(SUM(support), 0) AS accuracy,
+    AVG(recall) AS balanced_accuracy,
+    (SUM(tp) / NULLIF(SUM(support), 0) - SUM(support_share * flagged_share)) / NULLIF(
         SQRT(SUM(support_share * (1 - support_share)) * SUM(flagged_share * (1 - flagged_share))), 0
     ) AS mcc,
-    (SUM(tp) / SUM(support) - SUM(support_share * flagged_share))
+    (SUM(tp) / NULLIF(SUM(support), 0) - SUM(support_share * flagged_share))
         / NULLIF(1 - SUM(support_share * flagged_share), 0) AS kappa,
-    SUM(precision) / NULLIF(COUNT(precision), 0) AS precision_macro,
+    AVG(precision) AS precision_macro,
     SUM(CASE WHEN precision IS NOT NULL THEN support END * precision)
         / NULLIF(SUM(CASE WHEN precision IS NOT NULL THEN support END), 0) AS precision_weighted,
-    SUM(recall) / NULLIF(COUNT(recall), 0) AS recall_macro,
+    AVG(recall) AS recall_macro,
     SUM(CASE WHEN recall IS NOT NULL THEN support END * recall)
         / NULLIF(SUM(CASE WHEN recall IS NOT NULL THEN support END), 0) AS recall_weighted,
-    SUM(f1) / NULLIF(COUNT(f1), 0) AS f1_macro,
+    AVG(f1) AS f1_macro,
     SUM(CASE WHEN f1 IS NOT NULL THEN support END * f1)
         / NULLIF(SUM(CASE WHEN f1 IS NOT NULL THEN support END), 0) AS f1_weighted,
-    CASE WHEN SUM(SUM(improbable)) OVER () = 0 THEN SUM(log_losses) / NULLIF(SUM(total), 0) END AS log_loss,
-    SUM(roc_auc) / NULLIF(COUNT(roc_auc), 0) AS roc_auc_macro,
+    CASE WHEN SUM(SUM(improbable)) OVER () = 0 THEN SUM(log_losses) / NULLIF(SUM(support), 0) END AS log_loss,
+    AVG(roc_auc) AS roc_auc_macro,
     SUM(CASE WHEN roc_auc IS NOT NULL THEN support END * roc_auc)
         / NULLIF(SUM(CASE WHEN roc_auc IS NOT NULL THEN support END), 0) AS roc_auc_weighted,
-    SUM(pairwise_auc) / NULLIF(COUNT(pairwise_auc), 0) AS roc_auc_hand_till,
-    SUM(average_precision) / NULLIF(COUNT(average_precision), 0) AS average_precision_macro
-FROM cells_and_classes
-GROUP BY fault
+    AVG(pairwise_auc) AS roc_auc_hand_till,
+    AVG(average_precision) AS average_precision_macro
+FROM class_rates
+HAVING COUNT(*) > 0
 SETTINGS join_use_nulls = 1, prefer_column_name_to_alias = 1, allow_lossy_numeric_supertype = 1,
     use_variant_as_common_type = 0, aggregate_functions_null_for_empty = 0,
     short_circuit_function_evaluation = 'force_enable', join_default_strictness = 'ALL'

@@ -3,7 +3,7 @@ WITH
 given_65b8e381 AS (SELECT COLUMNS('') FROM scores)
 SELECT * FROM (
 WITH
--- The only step that names the source.
+-- The only step that names this table.
 source_rows AS (
     SELECT
         scores.q AS feature_1,
@@ -16,7 +16,7 @@ cases AS (
     SELECT
         IF(isNaN(CAST(feature_1 AS Nullable(Float64))), NULL, CAST(feature_1 AS Nullable(Float64)) + 0) AS feature_1,
         CASE WHEN lower(toString(feature_2)) NOT IN ('nan', '-nan')
-            THEN REGEXP_REPLACE(CAST(feature_2 AS Nullable(String)), '[.]0+$', '')
+            THEN REGEXP_REPLACE(REGEXP_REPLACE(CAST(feature_2 AS Nullable(String)), '[.]0+$', ''), '^-0$', '0')
         END AS feature_2,
         CASE
             WHEN toString(label) = IF(toTypeName(label) LIKE '%Bool%', 'true', '1') THEN 1
@@ -27,186 +27,95 @@ cases AS (
     FROM source_rows
 ),
 -- Each row once for each feature.
-feature_rows AS (
-    SELECT
-        label,
-        CASE bin
-            WHEN 1 THEN feature_1
-            WHEN 2 THEN CAST(NULL AS Nullable(Float64))
-        END AS feature_value,
-        CASE bin
-            WHEN 1 THEN CAST(NULL AS Nullable(String))
-            WHEN 2 THEN feature_2
-        END AS category,
-        bin AS feature_number
-    FROM cases
-    CROSS JOIN (SELECT number + 1 AS bin FROM numbers(2)) numbers
-),
--- A feature's value takes the place of the score, for its quantiles.
 feature_values AS (
     SELECT
-        feature_number,
-        category,
         label,
-        CASE WHEN feature_value IS NULL THEN 0 ELSE 1 END AS is_number,
-        CAST(COALESCE(feature_value, 0) AS Nullable(Float64)) AS score
-    FROM feature_rows
+        feature_value,
+        category,
+        feature_number
+    FROM cases
+    ARRAY JOIN
+        [feature_1, CAST(NULL AS Nullable(Float64))] AS feature_value,
+        [CAST(NULL AS Nullable(String)), feature_2] AS category,
+        range(1, 3) AS feature_number
 ),
--- One row for each distinct score, so that ties form one point.
-score_counts AS (
+-- One row for each distinct value.
+value_counts AS (
     SELECT
         feature_number,
         category,
-        is_number,
-        score,
-        CAST(COUNT(CASE WHEN label = 1 THEN score END) AS Nullable(Float64)) AS positives,
-        CAST(COUNT(CASE WHEN label <> 1 THEN score END) AS Nullable(Float64)) AS negatives,
-        MAX(CASE WHEN label IS NOT NULL THEN score END) AS highest,
-        COUNT(CASE WHEN label = 1 THEN score END)
-            + COUNT(CASE WHEN label <> 1 THEN score END) AS n,
+        CASE WHEN label IS NOT NULL THEN feature_value END AS lowest,
+        CAST(COUNT(CASE WHEN label = 1 THEN 1 END) AS Nullable(Float64)) AS positives,
+        CAST(COUNT(CASE WHEN label <> 1 THEN 1 END) AS Nullable(Float64)) AS negatives,
+        CAST(COUNT(CASE WHEN label IS NOT NULL THEN 1 END) AS Nullable(Float64)) AS total,
+        COUNT(CASE WHEN label = 1 THEN 1 END)
+            + COUNT(CASE WHEN label <> 1 THEN 1 END) AS n,
         COUNT(*) AS row_count,
         MIN(NULLIF(label, 1)) AS min_other_label,
         MAX(NULLIF(label, 1)) AS max_other_label
     FROM feature_values
-    GROUP BY feature_number, category, is_number, score
+    GROUP BY feature_number, category, CASE WHEN label IS NOT NULL THEN feature_value END
 ),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
-cumulative AS (
+-- With few values, each has a bin. Otherwise a value goes to the bin that holds the middle of its weight.
+ranked_values AS (
     SELECT
-        score_counts.*,
-        SUM(positives) OVER (
-            PARTITION BY feature_number, category, is_number ORDER BY score DESC ROWS UNBOUNDED PRECEDING
-        ) AS tp,
-        SUM(negatives) OVER (
-            PARTITION BY feature_number, category, is_number ORDER BY score DESC ROWS UNBOUNDED PRECEDING
-        ) AS fp,
-        SUM(positives) OVER (PARTITION BY feature_number, category, is_number) AS total_positives,
-        SUM(negatives) OVER (PARTITION BY feature_number, category, is_number) AS total_negatives,
+        value_counts.*,
+        CASE
+            WHEN lowest IS NULL THEN NULL
+            WHEN COUNT(lowest) OVER (PARTITION BY feature_number) <= 10 THEN ROW_NUMBER() OVER (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
+            ELSE LEAST(10, 1 + FLOOR(1e-9 + 10 * (SUM(total) OVER (
+                PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST ROWS UNBOUNDED PRECEDING
+            ) - total / 2)
+                / SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER (PARTITION BY feature_number)))
+        END AS quantile
+    FROM value_counts
+),
+-- What each bin holds.
+quantiles AS (
+    SELECT
+        feature_number,
+        category,
+        SUM(positives) AS positives,
+        SUM(negatives) AS negatives,
+        SUM(total) AS total,
+        SUM(n) AS n,
+        SUM(row_count) AS row_count,
+        MIN(min_other_label) AS min_other_label,
+        MAX(max_other_label) AS max_other_label
+    FROM ranked_values
+    GROUP BY feature_number, category, quantile
+),
+-- The fault is NULL if the whole input is sound.
+checked AS (
+    SELECT
+        quantiles.*,
         CASE
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
         END AS fault
-    FROM score_counts
+    FROM quantiles
 ),
--- Bins of equal weight. Equal values stay together, in the bin that holds the middle of their weight.
-quantiles AS (
-    SELECT
-        feature_number,
-        category,
-        is_number,
-        LEAST(10, 1 + FLOOR((1 - (tp + fp - (positives + negatives) / 2)
-            / (total_positives + total_negatives)) * 10 + 1e-9)) AS quantile,
-        MIN(score) AS lowest,
-        MAX(highest) AS highest,
-        SUM(positives) AS positives,
-        SUM(negatives) AS negatives
-    FROM cumulative
-    WHERE fault IS NULL AND positives + negatives > 0
-    GROUP BY feature_number, category, is_number, LEAST(10, 1 + FLOOR((1 - (tp + fp - (positives + negatives) / 2)
-        / (total_positives + total_negatives)) * 10 + 1e-9))
-),
--- A value that fills a bin alone ends it at the next float64, unless a heavier one fills the next bin.
-ends AS (
-    SELECT
-        neighbours.*,
-        CASE
-            WHEN next_lowest IS NULL OR lowest < highest OR lowest > 1e+308
-                OR next_lowest = next_highest AND next_weight > (positives + negatives) * (1 - 1e-9)
-                THEN next_lowest
-            ELSE CASE
-                WHEN lowest < (-1.7976931348623157e+308) THEN (-1.7976931348623157e+308)
-                WHEN ABS(lowest) < 1e-300 THEN lowest + 5e-324
-                ELSE lowest + ABS(lowest) * 1.1102230246251568e-16
-            END
-        END AS high
-    FROM (
-        SELECT
-            quantiles.*,
-            LEAD(lowest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_lowest,
-            LEAD(highest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_highest,
-            LEAD(positives + negatives) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_weight
-        FROM quantiles
-    ) neighbours
-),
--- Each bin begins where the one before it ends.
-bins AS (
-    SELECT
-        feature_number,
-        category,
-        is_number,
-        ROW_NUMBER() OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS bin,
-        LAG(high) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS low,
-        high,
-        lowest,
-        positives,
-        negatives
-    FROM ends
-),
--- The bins of all features. That of a constant holds no other value.
-feature_bins AS (
-    SELECT
-        feature_number,
-        category,
-        CASE WHEN is_number = 1 THEN bin END AS bin,
-        CASE WHEN is_number = 1 AND low IS NULL AND high IS NULL AND lowest < 1e+308
-            THEN lowest
-            ELSE low
-        END AS low,
-        CASE WHEN is_number = 1 AND low IS NULL AND high IS NULL AND lowest < 1e+308
-            THEN CASE
-                WHEN lowest < (-1.7976931348623157e+308) THEN (-1.7976931348623157e+308)
-                WHEN ABS(lowest) < 1e-300 THEN lowest + 5e-324
-                ELSE lowest + ABS(lowest) * 1.1102230246251568e-16
-            END
-            ELSE high
-        END AS high,
-        positives,
-        negatives
-    FROM bins
-),
--- Each bin's share of each class. A class that it lacks counts as a share of 0.0001.
+-- Each bin's share of each class. A class that a bin lacks counts as half a case.
 shares AS (
     SELECT
-        totalled.*,
-        CASE
-            WHEN category IS NULL AND bin IS NULL THEN 3
-            WHEN bin IS NULL THEN 2
-            ELSE 1
-        END AS kind_number,
-        CASE WHEN all_positives > 0 THEN
-            CASE WHEN positives / all_positives = 0 THEN 1e-4 ELSE positives / all_positives END
-        END AS positive_share,
-        CASE WHEN all_negatives > 0 THEN
-            CASE WHEN negatives / all_negatives = 0 THEN 1e-4 ELSE negatives / all_negatives END
-        END AS negative_share
-    FROM (
-        SELECT
-            feature_bins.*,
-            SUM(positives) OVER (PARTITION BY feature_number) AS all_positives,
-            SUM(negatives) OVER (PARTITION BY feature_number) AS all_negatives
-        FROM feature_bins
-    ) totalled
+        checked.*,
+        CASE WHEN positives > 0 THEN positives WHEN total > 0 THEN 0.5 END
+            / NULLIF(SUM(positives) OVER (PARTITION BY feature_number), 0) AS positive_share,
+        CASE WHEN negatives > 0 THEN negatives WHEN total > 0 THEN 0.5 END
+            / NULLIF(SUM(negatives) OVER (PARTITION BY feature_number), 0) AS negative_share
+    FROM checked
+    WHERE fault IS NULL
 )
--- Each feature's information value. A group with no usable rows keeps its row.
+-- Each feature's information value.
 SELECT
     CAST(CASE feature_number
         WHEN 1 THEN 'q'
         WHEN 2 THEN 'guess'
     END AS Nullable(String)) AS feature,
     CAST(SUM(n) AS Nullable(Int64)) AS n,
-    SUM(term) AS iv
-FROM (
-    SELECT feature_number, 0 AS n, (negative_share
-            - positive_share)
-        * LN(negative_share
-            / positive_share) AS term
-    FROM shares
-    UNION ALL
-    SELECT feature_number, n, NULL
-    FROM cumulative
-    WHERE fault IS NULL
-) terms
+    SUM((negative_share - positive_share) * LN(negative_share / positive_share)) AS iv
+FROM shares
 GROUP BY feature_number
 ORDER BY feature_number ASC
 SETTINGS join_use_nulls = 1, prefer_column_name_to_alias = 1, allow_lossy_numeric_supertype = 1,

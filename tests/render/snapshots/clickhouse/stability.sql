@@ -5,230 +5,118 @@ given_65b8e381 AS (SELECT COLUMNS('') FROM scores),
 given_76253233 AS (SELECT COLUMNS('') FROM baseline)
 SELECT * FROM (
 WITH
--- The only step that names the source.
-source_rows AS (
-    SELECT
-        scores.p AS score
-    FROM given_65b8e381 scores
-),
--- NaN counts as missing.
-cases AS (
-    SELECT
-        CASE WHEN toTypeName(score) LIKE '%Float32%' THEN 1 ELSE 0 END AS is_float32,
-        IF(isNaN(CAST(score AS Nullable(Float64))), NULL, CAST(score AS Nullable(Float64)) + 0) AS score
-    FROM source_rows
-),
--- The only step that names the source.
-baseline_source_rows AS (
-    SELECT
-        baseline.q AS score
-    FROM given_76253233 baseline
-),
--- NaN counts as missing.
+-- The only step that names this table. NaN counts as missing.
 baseline_cases AS (
     SELECT
-        CASE WHEN toTypeName(score) LIKE '%Float32%' THEN 1 ELSE 0 END AS is_float32,
-        IF(isNaN(CAST(score AS Nullable(Float64))), NULL, CAST(score AS Nullable(Float64)) + 0) AS score
-    FROM baseline_source_rows
+        IF(isNaN(CAST(baseline.q AS Nullable(Float64))), NULL, CAST(baseline.q AS Nullable(Float64)) + 0) AS score
+    FROM given_76253233 baseline
 ),
--- If one side has float32 scores, so gets the other.
-compared_rows AS (
+-- One row for each distinct value.
+baseline_value_counts AS (
     SELECT
-        CASE
-            WHEN other_is_float32 = 0 OR ABS(score) > 3.4028235e38 THEN score
-            WHEN ABS(score) < 7.0065e-46 THEN 0
-            ELSE CAST(CAST(score AS Nullable(Float32)) AS Nullable(Float64))
-        END AS score
-    FROM cases
-    CROSS JOIN (SELECT MAX(is_float32) AS other_is_float32 FROM baseline_cases) other_side
-),
--- If one side has float32 scores, so gets the other.
-baseline_compared_rows AS (
-    SELECT
-        CASE
-            WHEN other_is_float32 = 0 OR ABS(score) > 3.4028235e38 THEN score
-            WHEN ABS(score) < 7.0065e-46 THEN 0
-            ELSE CAST(CAST(score AS Nullable(Float32)) AS Nullable(Float64))
-        END AS score
+        score AS lowest,
+        CAST(COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS Nullable(Float64)) AS total
     FROM baseline_cases
-    CROSS JOIN (SELECT MAX(is_float32) AS other_is_float32 FROM cases) other_side
-),
--- One row for each distinct score, so that ties form one point.
-baseline_score_counts AS (
-    SELECT
-        score,
-        CAST(COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS Nullable(Float64)) AS positives,
-        CAST(0 AS Nullable(Float64)) AS negatives,
-        MAX(score) AS highest,
-        COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS n,
-        COUNT(*) AS row_count
-    FROM baseline_compared_rows
     GROUP BY score
 ),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
-baseline_cumulative AS (
+-- With few values, each has a bin. Otherwise a value goes to the bin that holds the middle of its weight.
+baseline_ranked_values AS (
     SELECT
-        baseline_score_counts.*,
-        SUM(positives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS tp,
-        SUM(negatives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS fp,
-        SUM(positives) OVER () AS total_positives,
-        SUM(negatives) OVER () AS total_negatives,
+        baseline_value_counts.*,
         CASE
-            WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
-    FROM baseline_score_counts
+            WHEN lowest IS NULL THEN NULL
+            WHEN COUNT(lowest) OVER () <= 10 THEN ROW_NUMBER() OVER (ORDER BY lowest ASC NULLS LAST)
+            ELSE LEAST(10, 1 + FLOOR(1e-9 + 10 * (SUM(total) OVER (ORDER BY lowest ASC NULLS LAST ROWS UNBOUNDED PRECEDING) - total / 2)
+                / SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER ()))
+        END AS quantile
+    FROM baseline_value_counts
 ),
--- Bins of equal weight. Equal values stay together, in the bin that holds the middle of their weight.
+-- What each bin holds.
 baseline_quantiles AS (
     SELECT
-        LEAST(10, 1 + FLOOR((1 - (tp + fp - (positives + negatives) / 2)
-            / (total_positives + total_negatives)) * 10 + 1e-9)) AS quantile,
-        MIN(score) AS lowest,
-        MAX(highest) AS highest,
-        SUM(positives) AS positives,
-        SUM(negatives) AS negatives
-    FROM baseline_cumulative
-    WHERE fault IS NULL AND positives + negatives > 0
-    GROUP BY LEAST(10, 1 + FLOOR((1 - (tp + fp - (positives + negatives) / 2)
-        / (total_positives + total_negatives)) * 10 + 1e-9))
+        MIN(lowest) AS lowest,
+        MAX(lowest) AS highest,
+        MIN(CASE WHEN total > 1 THEN lowest END) AS lowest_tie,
+        SUM(COUNT(lowest)) OVER () AS value_count,
+        SUM(total) AS total
+    FROM baseline_ranked_values
+    GROUP BY quantile
 ),
--- A value that fills a bin alone ends it at the next float64, unless a heavier one fills the next bin.
-baseline_ends AS (
+-- How far up the gap below a bin its edge lies: halfway among few values, else close to a heavy or tied value.
+baseline_gaps AS (
     SELECT
-        neighbours.*,
+        baseline_quantiles.*,
+        LAG(highest) OVER (ORDER BY lowest ASC NULLS LAST) AS below,
         CASE
-            WHEN next_lowest IS NULL OR lowest < highest OR lowest > 1e+308
-                OR next_lowest = next_highest AND next_weight > (positives + negatives) * (1 - 1e-9)
-                THEN next_lowest
-            ELSE CASE
-                WHEN lowest < (-1.7976931348623157e+308) THEN (-1.7976931348623157e+308)
-                WHEN ABS(lowest) < 1e-300 THEN lowest + 5e-324
-                ELSE lowest + ABS(lowest) * 1.1102230246251568e-16
-            END
-        END AS high
-    FROM (
-        SELECT
-            baseline_quantiles.*,
-            LEAD(lowest) OVER (ORDER BY lowest ASC) AS next_lowest,
-            LEAD(highest) OVER (ORDER BY lowest ASC) AS next_highest,
-            LEAD(positives + negatives) OVER (ORDER BY lowest ASC) AS next_weight
-        FROM baseline_quantiles
-    ) neighbours
+            WHEN value_count <= 10 AND GREATEST(total, LAG(total) OVER (ORDER BY lowest ASC NULLS LAST)) * 1.999998
+                <= SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER () THEN 0.5
+            WHEN LAG(highest) OVER (ORDER BY lowest ASC NULLS LAST) = LAG(lowest) OVER (ORDER BY lowest ASC NULLS LAST)
+                AND (lowest < highest OR total < 0.999999 * LAG(total) OVER (ORDER BY lowest ASC NULLS LAST)) THEN 0.001
+            WHEN value_count <= 10 OR lowest = lowest_tie AND lowest <> FLOOR(lowest) THEN 0.999
+        END AS gap_share
+    FROM baseline_quantiles
 ),
--- Each bin begins where the one before it ends.
+-- A bin is low <= value < the next bin's low. An edge inside a gap is rounded to ten decimals.
 baseline_bins AS (
     SELECT
-        ROW_NUMBER() OVER (ORDER BY lowest ASC) AS bin,
-        LAG(high) OVER (ORDER BY lowest ASC) AS low,
-        high,
-        lowest,
-        positives,
-        negatives
-    FROM baseline_ends
+        baseline_gaps.*,
+        CASE WHEN lowest IS NOT NULL THEN ROW_NUMBER() OVER (ORDER BY lowest ASC NULLS LAST) END AS bin,
+        CASE
+            WHEN below IS NULL OR lowest IS NULL THEN NULL
+            WHEN gap_share IS NULL OR ABS(lowest) > 1e15 OR ABS(below) > 1e15 THEN lowest
+            WHEN lowest - below < 1e-6 * GREATEST(1, ABS(lowest)) THEN lowest
+            ELSE ROUND((below + (lowest - below) * gap_share) * 1e10) / 1e10
+        END AS low
+    FROM baseline_gaps
 ),
--- Where each bin starts and ends, in the precision of the scores.
-bin_edges AS (
+-- The only step that names this table. NaN counts as missing.
+cases AS (
     SELECT
-        bin,
-        CASE WHEN bin > 1 THEN low END AS edge,
-        CASE WHEN bin < MAX(bin) OVER () THEN high END AS next_edge
-    FROM baseline_bins
+        IF(isNaN(CAST(scores.p AS Nullable(Float64))), NULL, CAST(scores.p AS Nullable(Float64)) + 0) AS score
+    FROM given_65b8e381 scores
 ),
--- Each row with its bin.
+-- Each value with its bin.
 binned_rows AS (
     SELECT
-        compared_rows.*,
-        toUInt64(1 + arrayCount(edge -> edge <= score, (SELECT groupArray(edge) FROM bin_edges WHERE bin > 1))) AS bin
-    FROM compared_rows
+        cases.*,
+        1 + IF(score IS NULL, NULL, toInt64(arrayCount(one -> one <= score, (SELECT groupArray(low) FROM baseline_bins WHERE low IS NOT NULL)))) AS bin
+    FROM cases
 ),
 -- What each bin holds.
 bin_counts AS (
     SELECT
         bin,
-        CAST(COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS Nullable(Float64)) AS total,
-        COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS n,
-        COUNT(*) AS row_count
+        CAST(COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS Nullable(Float64)) AS total
     FROM binned_rows
-    GROUP BY bin
-),
--- The fault is NULL if the whole input is sound.
-checked AS (
-    SELECT
-        bin_counts.*,
-        CASE
-            WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
-    FROM bin_counts
-),
--- The source and the baseline.
-both_sides AS (
-    SELECT
-        both_kinds.*,
-        1 AS baseline_group
-    FROM (
-        SELECT
-            0 AS is_baseline, bin,
-            n, total, NULL AS low, NULL AS high, NULL AS baseline_total
-        FROM checked WHERE fault IS NULL
-        UNION ALL
-        SELECT
-            1, bin,
-            NULL, NULL, low, high, positives + negatives
-        FROM baseline_bins
-    ) both_kinds
-),
--- Each group beside its baseline. A faulty baseline gives no rows.
-compared AS (
-    SELECT
-        bin,
-        MAX(n) AS n,
-        MAX(total) AS total,
-        MAX(low) AS low,
-        MAX(high) AS high,
-        MAX(baseline_total) AS baseline_total
-    FROM (
-        SELECT baseline_group, bin, n, total, low, high, baseline_total
-        FROM both_sides
-        WHERE is_baseline = 0
-        UNION ALL
-        SELECT
-            our_groups.baseline_group, bin,
-            n, total, low, high, baseline_total
-        FROM (SELECT DISTINCT baseline_group FROM both_sides WHERE is_baseline = 0) our_groups
-        JOIN (SELECT * FROM both_sides WHERE is_baseline = 1) their_rows
-            ON their_rows.baseline_group = our_groups.baseline_group
-    ) paired
-    CROSS JOIN (
-        SELECT COUNT(*) AS baseline_rows
-        FROM both_sides
-        WHERE is_baseline = 1
-    ) whole_baseline
-    WHERE baseline_rows > 0
     GROUP BY bin
 ),
 -- Each side's share of weight in each bin.
 shares AS (
     SELECT
-        CAST(NULL AS Nullable(String)) AS fault,
         bin,
-        n,
-        low,
-        high,
-        COALESCE(total, 0) / NULLIF(SUM(total) OVER (), 0) AS actual_share,
-        baseline_total / SUM(baseline_total) OVER () AS baseline_share
-    FROM compared
+        SUM(n) AS n,
+        SUM(total) / NULLIF(SUM(SUM(total)) OVER (), 0) AS actual_share,
+        SUM(baseline_total) / NULLIF(SUM(SUM(baseline_total)) OVER (), 0) AS baseline_share,
+        LEAST(SUM(SUM(n)) OVER (), SUM(SUM(baseline_total)) OVER ()) AS fewest_rows
+    FROM (
+        SELECT bin, total AS n, total, 0 AS baseline_n, 0 AS baseline_total
+        FROM bin_counts
+        UNION ALL
+        SELECT bin, 0, 0, total, total
+        FROM baseline_bins
+    ) both_sides
+    GROUP BY bin
 )
--- The index. An empty bin counts as a share of 0.0001; a lone bin gives NULL.
+-- The index. An empty bin counts as a share of 0.0001; a constant baseline gives NULL.
 SELECT
     CAST(SUM(n) AS Nullable(Int64)) AS n,
-    SUM(CASE WHEN COALESCE(low, high) IS NOT NULL THEN
-        (CASE WHEN actual_share = 0 THEN 1e-4 ELSE actual_share END
-                - baseline_share)
-            * LN(CASE WHEN actual_share = 0 THEN 1e-4 ELSE actual_share END
-                / baseline_share)
-    END) AS psi
+    CASE WHEN MAX(bin) > 1 THEN SUM((CASE actual_share WHEN 0 THEN 1e-4 ELSE actual_share END
+            - CASE baseline_share WHEN 0 THEN 1e-4 ELSE baseline_share END)
+        * LN(CASE actual_share WHEN 0 THEN 1e-4 ELSE actual_share END
+            / CASE baseline_share WHEN 0 THEN 1e-4 ELSE baseline_share END)) END AS psi
 FROM shares
-GROUP BY fault
+WHERE fewest_rows > 0
+GROUP BY fewest_rows
 SETTINGS join_use_nulls = 1, prefer_column_name_to_alias = 1, allow_lossy_numeric_supertype = 1,
     use_variant_as_common_type = 0, aggregate_functions_null_for_empty = 0,
     short_circuit_function_evaluation = 'force_enable', join_default_strictness = 'ALL'

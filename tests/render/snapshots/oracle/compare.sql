@@ -1,5 +1,5 @@
 WITH
--- The only step that names the source.
+-- The only step that names this table.
 source_rows AS (
     SELECT
         scores.y AS label,
@@ -79,15 +79,9 @@ spreads AS (
         MAX(roc_auc) AS roc_auc,
         MAX(other_roc_auc) AS other_roc_auc,
         SUM(positives) AS positives,
-        COUNT(CASE WHEN label = 1 AND
-            score IS NOT NULL AND
-            other_score IS NOT NULL THEN 1 END) AS positive_rows,
         SUM(positives * (CASE WHEN ABS(deviation) < 1e-50 THEN 0
             ELSE deviation * deviation END)) AS positive_spread,
         SUM(negatives) AS negatives,
-        COUNT(CASE WHEN label <> 1 AND
-            score IS NOT NULL AND
-            other_score IS NOT NULL THEN 1 END) AS negative_rows,
         SUM(negatives * (CASE WHEN ABS(deviation) < 1e-50 THEN 0
             ELSE deviation * deviation END)) AS negative_spread,
         COUNT(CASE WHEN label = 1 AND
@@ -118,10 +112,8 @@ standard_errors AS (
         checked.*,
         roc_auc - other_roc_auc AS difference,
         SQRT(
-            positive_spread / NULLIF(positives, 0) / NULLIF(positives, 0)
-                * positive_rows / NULLIF(positive_rows - 1, 0)
-            + negative_spread / NULLIF(negatives, 0) / NULLIF(negatives, 0)
-                * negative_rows / NULLIF(negative_rows - 1, 0)
+            positive_spread / NULLIF(positives, 0) / NULLIF(positives - 1, 0)
+            + negative_spread / NULLIF(negatives, 0) / NULLIF(negatives - 1, 0)
         ) AS standard_error
     FROM checked
     WHERE fault IS NULL

@@ -1,5 +1,5 @@
 WITH
--- The only step that names the source.
+-- The only step that names this table.
 source_rows AS (
     SELECT
         scores.q AS feature_1,
@@ -13,7 +13,7 @@ cases AS (
     SELECT
         NULLIF(CAST(feature_1 AS BINARY_DOUBLE), CAST('NaN' AS BINARY_DOUBLE)) AS feature_1,
         CASE WHEN CAST(feature_2 AS VARCHAR2(4000)) NOT IN ('Nan', 'NaN')
-            THEN REGEXP_REPLACE(CAST(feature_2 AS VARCHAR2(4000)), '[.,]0+$', '')
+            THEN REGEXP_REPLACE(REGEXP_REPLACE(CAST(feature_2 AS VARCHAR2(4000)), '[.,]0+$', ''), '^-0$', '0')
         END AS feature_2,
         CASE
             WHEN label = '1' THEN 1
@@ -25,7 +25,7 @@ cases AS (
     FROM source_rows
 ),
 -- Each row once for each feature.
-cut_feature_rows AS (
+feature_values AS (
     SELECT
         label,
         score,
@@ -41,171 +41,54 @@ cut_feature_rows AS (
     FROM cases
     CROSS JOIN (SELECT LEVEL AS bin FROM DUAL CONNECT BY LEVEL <= 2) numbers
 ),
--- A feature's value takes the place of the score, for its quantiles.
-cut_feature_values AS (
+-- One row for each distinct value.
+cut_value_counts AS (
     SELECT
         feature_number,
-        category,
-        label,
-        CASE WHEN feature_value IS NULL THEN 0 ELSE 1 END AS is_number,
-        CASE WHEN score IS NOT NULL THEN COALESCE(feature_value, 0) END AS score
-    FROM cut_feature_rows
+        CASE WHEN label IS NOT NULL AND score IS NOT NULL THEN feature_value END AS lowest,
+        CAST(COUNT(CASE WHEN label IS NOT NULL THEN score END) AS BINARY_DOUBLE) AS total
+    FROM feature_values
+    GROUP BY feature_number, CASE WHEN label IS NOT NULL AND score IS NOT NULL THEN feature_value END
 ),
--- One row for each distinct score, so that ties form one point.
-cut_score_counts AS (
+-- With few values, each has a bin. Otherwise a value goes to the bin that holds the middle of its weight.
+cut_ranked_values AS (
     SELECT
-        feature_number,
-        category,
-        is_number,
-        score,
-        CAST(COUNT(CASE WHEN label = 1 THEN score END) AS BINARY_DOUBLE) AS positives,
-        CAST(COUNT(CASE WHEN label <> 1 THEN score END) AS BINARY_DOUBLE) AS negatives,
-        MAX(CASE WHEN label IS NOT NULL THEN score END) AS highest,
-        COUNT(CASE WHEN label = 1 THEN score END)
-            + COUNT(CASE WHEN label <> 1 THEN score END) AS n,
-        COUNT(*) AS row_count,
-        MIN(NULLIF(label, 1)) AS min_other_label,
-        MAX(NULLIF(label, 1)) AS max_other_label
-    FROM cut_feature_values
-    GROUP BY feature_number, category, is_number, score
-),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
-cut_cumulative AS (
-    SELECT
-        cut_score_counts.*,
-        SUM(positives) OVER (
-            PARTITION BY feature_number, category, is_number ORDER BY score DESC ROWS UNBOUNDED PRECEDING
-        ) AS tp,
-        SUM(negatives) OVER (
-            PARTITION BY feature_number, category, is_number ORDER BY score DESC ROWS UNBOUNDED PRECEDING
-        ) AS fp,
-        SUM(positives) OVER (PARTITION BY feature_number, category, is_number) AS total_positives,
-        SUM(negatives) OVER (PARTITION BY feature_number, category, is_number) AS total_negatives,
+        cut_value_counts.*,
         CASE
-            WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
-            WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
-            WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
-    FROM cut_score_counts
+            WHEN lowest IS NULL THEN NULL
+            WHEN COUNT(lowest) OVER (PARTITION BY feature_number) <= 2 THEN ROW_NUMBER() OVER (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
+            ELSE LEAST(2, 1 + FLOOR(1e-9 + 2 * (SUM(total) OVER (
+                PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST ROWS UNBOUNDED PRECEDING
+            ) - total / 2)
+                / SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER (PARTITION BY feature_number)))
+        END AS quantile
+    FROM cut_value_counts
 ),
--- Bins of equal weight. Equal values stay together, in the bin that holds the middle of their weight.
+-- What each bin holds.
 cut_quantiles AS (
     SELECT
         feature_number,
-        category,
-        is_number,
-        LEAST(2, 1 + FLOOR((1 - (tp + fp - (positives + negatives) / 2)
-            / (total_positives + total_negatives)) * 2 + 1e-9)) AS quantile,
-        MIN(score) AS lowest,
-        MAX(highest) AS highest,
-        SUM(positives) AS positives,
-        SUM(negatives) AS negatives
-    FROM cut_cumulative
-    WHERE fault IS NULL AND positives + negatives > 0
-    GROUP BY feature_number, category, is_number, LEAST(2, 1 + FLOOR((1 - (tp + fp - (positives + negatives) / 2)
-        / (total_positives + total_negatives)) * 2 + 1e-9))
+        MIN(lowest) AS lowest,
+        SUM(total) AS total
+    FROM cut_ranked_values
+    GROUP BY feature_number, quantile
 ),
--- A value that fills a bin alone ends it at the next float64, unless a heavier one fills the next bin.
-cut_ends AS (
-    SELECT
-        neighbours.*,
-        CASE
-            WHEN next_lowest IS NULL OR lowest < highest OR lowest > CAST('1E308' AS BINARY_DOUBLE)
-                OR next_lowest = next_highest AND next_weight > (positives + negatives) * (1 - 1e-9)
-                THEN next_lowest
-            ELSE CASE
-                WHEN lowest < CAST('-17976931348623157E292' AS BINARY_DOUBLE) THEN CAST('-17976931348623157E292' AS BINARY_DOUBLE)
-                WHEN ABS(lowest) < CAST('1E-300' AS BINARY_DOUBLE) THEN lowest + CAST('5E-324' AS BINARY_DOUBLE)
-                ELSE lowest + ABS(lowest) * CAST('11102230246251568E-32' AS BINARY_DOUBLE)
-            END
-        END AS high
-    FROM (
-        SELECT
-            cut_quantiles.*,
-            LEAD(lowest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_lowest,
-            LEAD(highest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_highest,
-            LEAD(positives + negatives) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_weight
-        FROM cut_quantiles
-    ) neighbours
-),
--- Each bin begins where the one before it ends.
-cut_bins AS (
-    SELECT
-        feature_number,
-        category,
-        is_number,
-        ROW_NUMBER() OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS bin,
-        LAG(high) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS low,
-        high,
-        lowest,
-        positives,
-        negatives
-    FROM cut_ends
-),
--- The bins of all features. That of a constant holds no other value.
-cut_feature_bins AS (
-    SELECT
-        feature_number,
-        category,
-        CASE WHEN is_number = 1 THEN bin END AS bin,
-        CASE WHEN is_number = 1 AND low IS NULL AND high IS NULL AND lowest < CAST('1E308' AS BINARY_DOUBLE)
-            THEN lowest
-            ELSE low
-        END AS low,
-        CASE WHEN is_number = 1 AND low IS NULL AND high IS NULL AND lowest < CAST('1E308' AS BINARY_DOUBLE)
-            THEN CASE
-                WHEN lowest < CAST('-17976931348623157E292' AS BINARY_DOUBLE) THEN CAST('-17976931348623157E292' AS BINARY_DOUBLE)
-                WHEN ABS(lowest) < CAST('1E-300' AS BINARY_DOUBLE) THEN lowest + CAST('5E-324' AS BINARY_DOUBLE)
-                ELSE lowest + ABS(lowest) * CAST('11102230246251568E-32' AS BINARY_DOUBLE)
-            END
-            ELSE high
-        END AS high,
-        positives,
-        negatives
-    FROM cut_bins
-),
--- Where each range starts, and where the last ends if it does.
-edges AS (
-    SELECT feature_number, bin, COALESCE(low, (CAST('-1E308' AS BINARY_DOUBLE) * 10)) AS edge
-    FROM cut_feature_bins
-    WHERE bin IS NOT NULL
-    UNION ALL
-    SELECT feature_number, 2, high
-    FROM cut_feature_bins
-    WHERE bin = 1 AND low IS NOT NULL
-),
--- Each row once for each feature.
-rows_to_bin AS (
-    SELECT
-        label,
-        score,
-        CASE bin
-            WHEN 1 THEN feature_1
-            WHEN 2 THEN CAST(NULL AS BINARY_DOUBLE)
-        END AS feature_value,
-        CASE bin
-            WHEN 1 THEN CAST(NULL AS VARCHAR2(4000))
-            WHEN 2 THEN feature_2
-        END AS category,
-        bin AS feature_number
-    FROM cases
-    CROSS JOIN (SELECT LEVEL AS bin FROM DUAL CONNECT BY LEVEL <= 2) numbers
-),
--- Each with its bin.
+-- Each value with its bin.
 binned_rows AS (
     SELECT
-        label,
-        score,
-        feature_value,
-        feature_number,
-        category,
-        CASE WHEN feature_value IS NOT NULL THEN COALESCE(bin, 0) END AS bin
-    FROM rows_to_bin
+        feature_values.*,
+        CASE WHEN feature_value IS NOT NULL THEN 1 + COALESCE(edge_count, 0) END AS bin
+    FROM feature_values
     LEFT JOIN (
-        SELECT feature_number AS edge_feature, bin, edge, LEAD(edge) OVER (PARTITION BY feature_number ORDER BY bin ASC) AS next_edge
-        FROM edges
-    ) ranges
-        ON edge_feature = feature_number AND feature_value >= edge AND (feature_value < next_edge OR next_edge IS NULL)
+        SELECT
+            feature_number AS edge_group_1,
+            lowest AS edge,
+            LEAD(lowest) OVER (PARTITION BY feature_number ORDER BY lowest ASC) AS next_edge,
+            ROW_NUMBER() OVER (PARTITION BY feature_number ORDER BY lowest ASC) AS edge_count
+        FROM cut_quantiles WHERE lowest IS NOT NULL
+    ) ranges ON feature_number = edge_group_1
+        AND feature_value >= edge
+        AND CASE WHEN feature_value >= next_edge THEN 1 ELSE 0 END = 0
 ),
 -- One row for each distinct score, so that ties form one point.
 score_counts AS (
@@ -253,7 +136,8 @@ cumulative AS (
 centred AS (
     SELECT
         cumulative.*,
-        SUM(positives * ((total_negatives - fp + negatives / 2) / NULLIF(total_negatives, 0))) OVER (PARTITION BY feature_number, category, bin)
+        SUM(positives * ((total_negatives - fp + negatives / 2) / NULLIF(total_negatives, 0)))
+            OVER (PARTITION BY feature_number, category, bin)
             / NULLIF(SUM(positives) OVER (PARTITION BY feature_number, category, bin), 0) AS roc_auc
     FROM cumulative
 ),
@@ -275,11 +159,9 @@ areas AS (
         CAST(SUM(n) AS NUMBER(19)) AS n,
         CAST(SUM(row_count - n) AS NUMBER(19)) AS n_excluded,
         SUM(positives) AS positives,
-        SUM(positives) AS positive_rows,
         SUM(positives * (CASE WHEN ABS(positive_deviation) < 1e-50 THEN 0
             ELSE positive_deviation * positive_deviation END)) AS positive_spread,
         SUM(negatives) AS negatives,
-        SUM(negatives) AS negative_rows,
         SUM(negatives * (CASE WHEN ABS(negative_deviation) < 1e-50 THEN 0
             ELSE negative_deviation * negative_deviation END)) AS negative_spread,
         MIN(lowest) AS lowest,
@@ -295,14 +177,12 @@ standard_errors AS (
     SELECT
         areas.*,
         SQRT(
-            positive_spread / NULLIF(positives, 0) / NULLIF(positives, 0)
-                * positive_rows / NULLIF(positive_rows - 1, 0)
-            + negative_spread / NULLIF(negatives, 0) / NULLIF(negatives, 0)
-                * negative_rows / NULLIF(negative_rows - 1, 0)
+            positive_spread / NULLIF(positives, 0) / NULLIF(positives - 1, 0)
+            + negative_spread / NULLIF(negatives, 0) / NULLIF(negatives - 1, 0)
         ) AS standard_error
     FROM areas
 )
--- The surest weakness is the segment whose interval ends lowest.
+-- The surest weakness is the segment whose interval ends lowest. On very few cases that end is mostly luck.
 SELECT
     CAST(CASE feature_number
         WHEN 1 THEN 'q'
@@ -310,17 +190,8 @@ SELECT
     END AS VARCHAR2(4000)) AS feature,
     CASE
         WHEN bin IS NULL THEN category
-        WHEN lowest = highest THEN CASE WHEN lowest = 0 OR ABS(lowest) BETWEEN 1e-4 AND 1e15
-            THEN REGEXP_REPLACE(TO_CHAR(CAST(lowest AS NUMBER), 'FM9999999999999990.000000'), '[.]?0+$', '')
-            ELSE CAST(lowest AS VARCHAR2(4000))
-        END
-        ELSE CASE WHEN lowest = 0 OR ABS(lowest) BETWEEN 1e-4 AND 1e15
-            THEN REGEXP_REPLACE(TO_CHAR(CAST(lowest AS NUMBER), 'FM9999999999999990.000000'), '[.]?0+$', '')
-            ELSE CAST(lowest AS VARCHAR2(4000))
-        END || ' to ' || CASE WHEN highest = 0 OR ABS(highest) BETWEEN 1e-4 AND 1e15
-            THEN REGEXP_REPLACE(TO_CHAR(CAST(highest AS NUMBER), 'FM9999999999999990.000000'), '[.]?0+$', '')
-            ELSE CAST(highest AS VARCHAR2(4000))
-        END
+        WHEN lowest = highest THEN lowest_text
+        WHEN lowest < highest THEN lowest_text || ' to ' || highest_text
     END AS segment,
     n,
     positives,
@@ -329,17 +200,25 @@ SELECT
     roc_auc,
     CASE
         WHEN standard_error IS NULL THEN NULL
-        WHEN roc_auc > 1 - 1e-14 THEN POWER(CAST(0.025 AS BINARY_DOUBLE), CAST(1.0 AS BINARY_DOUBLE) / LEAST(positive_rows, negative_rows))
+        WHEN roc_auc > 1 - 1e-14 THEN POWER(CAST(0.025 AS BINARY_DOUBLE), CAST(1.0 AS BINARY_DOUBLE) / LEAST(positives, negatives))
         ELSE GREATEST(0, roc_auc - CAST('19599639845400536E-16' AS BINARY_DOUBLE) * standard_error)
     END AS roc_auc_low,
     CASE
         WHEN standard_error IS NULL THEN NULL
-        WHEN roc_auc < 1e-14 THEN 1 - POWER(CAST(0.025 AS BINARY_DOUBLE), CAST(1.0 AS BINARY_DOUBLE) / LEAST(positive_rows, negative_rows))
+        WHEN roc_auc < 1e-14 THEN 1 - POWER(CAST(0.025 AS BINARY_DOUBLE), CAST(1.0 AS BINARY_DOUBLE) / LEAST(positives, negatives))
         ELSE LEAST(1, roc_auc + CAST('19599639845400536E-16' AS BINARY_DOUBLE) * standard_error)
     END AS roc_auc_high
-FROM standard_errors
+FROM (
+    SELECT
+        standard_errors.*,
+        CASE WHEN lowest = 0 OR ABS(lowest) BETWEEN 1e-4 AND 1e15
+            THEN REGEXP_REPLACE(TO_CHAR(CAST(lowest AS NUMBER), 'FM9999999999999990.000000'), '[.]?0+$', '')
+            ELSE CAST(lowest AS VARCHAR2(4000)) END AS lowest_text,
+        CASE WHEN highest = 0 OR ABS(highest) BETWEEN 1e-4 AND 1e15
+            THEN REGEXP_REPLACE(TO_CHAR(CAST(highest AS NUMBER), 'FM9999999999999990.000000'), '[.]?0+$', '')
+            ELSE CAST(highest AS VARCHAR2(4000)) END AS highest_text
+    FROM standard_errors
+) named
 WHERE n >= 1
-ORDER BY roc_auc_high ASC NULLS LAST,
-    feature_number ASC,
-    bin ASC NULLS LAST,
-    category ASC NULLS LAST
+ORDER BY CASE WHEN LEAST(positives, negatives) < 5 THEN 1 ELSE 0 END ASC,
+    roc_auc_high ASC NULLS LAST, feature_number ASC, bin ASC NULLS LAST, category ASC NULLS LAST

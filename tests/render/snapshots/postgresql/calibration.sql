@@ -1,5 +1,5 @@
 WITH
--- The only step that names the source.
+-- The only step that names this table.
 source_rows AS (
     SELECT
         scores.y AS label,
@@ -64,7 +64,7 @@ bin_edges AS (
 binned_rows AS (
     SELECT
         fenced.*,
-        1 + WIDTH_BUCKET(score, ARRAY(SELECT edge FROM bin_edges WHERE bin > 1 ORDER BY bin)) AS bin
+        1 + WIDTH_BUCKET(score, ARRAY(SELECT edge FROM bin_edges WHERE bin > 1 ORDER BY 1)) AS bin
     FROM (
         SELECT * FROM cases
         OFFSET '0' -- keeps the planner from merging this step into the next

@@ -2,7 +2,7 @@
 -- Limits: no rows if a sorted class has over 10,000,000 cases. Each worker holds up to
 -- 16 bytes for each. Written without a connection, it stores the rows, and so is slower.
 WITH
--- The only step that names the source.
+-- The only step that names this table.
 source_rows AS (
     SELECT
         scores.y AS label,
@@ -184,9 +184,7 @@ spreads AS (
         checked.*,
         score_rank / NULLIF(2 * negatives, 0) AS roc_auc,
         other_score_rank / NULLIF(2 * negatives, 0) AS other_roc_auc,
-        positives AS positive_rows,
         positive_variance * positives / NULLIF(4 * negatives * negatives, 0) AS positive_spread,
-        negatives AS negative_rows,
         negative_variance * negatives / NULLIF(4 * positives * positives, 0) AS negative_spread
     FROM checked
     CROSS JOIN positive_ranks
@@ -198,10 +196,8 @@ standard_errors AS (
         spreads.*,
         roc_auc - other_roc_auc AS difference,
         SQRT(
-            positive_spread / NULLIF(positives, 0) / NULLIF(positives, 0)
-                * positive_rows / NULLIF(positive_rows - 1, 0)
-            + negative_spread / NULLIF(negatives, 0) / NULLIF(negatives, 0)
-                * negative_rows / NULLIF(negative_rows - 1, 0)
+            positive_spread / NULLIF(positives, 0) / NULLIF(positives - 1, 0)
+            + negative_spread / NULLIF(negatives, 0) / NULLIF(negatives - 1, 0)
         ) AS standard_error
     FROM spreads
     WHERE fault IS NULL

@@ -3,7 +3,7 @@
 -- Plan: bands of scores are counted, and only those that matter are sorted.
 -- Limits: none. Over 100 groups, or few distinct scores, suit the portable plan.
 WITH
--- The only step that names the source.
+-- The only step that names this table.
 source_rows AS (
     SELECT
         scores.q AS feature_1,
@@ -13,11 +13,11 @@ source_rows AS (
     FROM scores
 ),
 -- A label of 1 is positive. NaN counts as missing.
-cases AS MATERIALIZED (
+cases AS (
     SELECT
         NULLIF(CAST(feature_1 AS DOUBLE PRECISION), 'NaN') AS feature_1,
         CASE WHEN CAST(feature_2 AS TEXT) <> 'NaN'
-            THEN REGEXP_REPLACE(CAST(feature_2 AS TEXT), '[.]0+$', '')
+            THEN REGEXP_REPLACE(REGEXP_REPLACE(CAST(feature_2 AS TEXT), '[.]0+$', ''), '^-0$', '0')
         END AS feature_2,
         CASE
             WHEN label = '1' THEN 1
@@ -29,7 +29,7 @@ cases AS MATERIALIZED (
     FROM source_rows
 ),
 -- Each row once for each feature.
-cut_feature_rows AS (
+feature_values AS MATERIALIZED (
     SELECT
         label,
         score,
@@ -38,220 +38,104 @@ cut_feature_rows AS (
         UNNEST(ARRAY[1, 2]) AS feature_number
     FROM cases
 ),
--- A feature's value takes the place of the score, for its quantiles.
-cut_feature_values AS (
+-- Each value with its band: the value rounded to 9 bits.
+cut_banded_values AS MATERIALIZED (
     SELECT
-        feature_number,
-        category,
-        label,
-        CASE WHEN feature_value IS NULL THEN 0 ELSE 1 END AS is_number,
-        CASE WHEN score IS NOT NULL THEN COALESCE(feature_value, 0) END AS score
-    FROM cut_feature_rows
-),
--- Each row with its band: the score rounded to 9 bits.
-cut_banded_rows AS MATERIALIZED (
-    SELECT
-        cut_feature_values.*,
+        valued.*,
         CASE
-            WHEN ABS(score) >= '9.7453140114e+288'::FLOAT8 THEN score
-            ELSE score * '17592186044417'::FLOAT8
-                - (score * '17592186044417'::FLOAT8 - score)
+            WHEN ABS(band_value) >= '9.7453140114e+288'::FLOAT8 THEN band_value
+            ELSE band_value * '17592186044417'::FLOAT8
+                - (band_value * '17592186044417'::FLOAT8 - band_value)
         END AS band
-    FROM cut_feature_values
+    FROM (
+        SELECT feature_values.*, CASE WHEN label IS NOT NULL AND score IS NOT NULL THEN feature_value END AS band_value
+        FROM feature_values
+    ) valued
     OFFSET '0' -- keeps the planner from merging this step into the next
 ),
 -- The first pass: what each band holds.
-cut_band_counts AS MATERIALIZED (
+cut_value_bands AS MATERIALIZED (
     SELECT
         feature_number,
-        category,
-        is_number,
         band,
-        MIN(CASE WHEN label IS NOT NULL THEN score END) AS score,
-        MAX(CASE WHEN label IS NOT NULL THEN score END) AS band_high,
-        CAST(COUNT(CASE WHEN label = 1 THEN score END) AS DOUBLE PRECISION) AS positives,
-        CAST(COUNT(CASE WHEN label <> 1 THEN score END) AS DOUBLE PRECISION) AS negatives,
-        MAX(CASE WHEN label IS NOT NULL THEN score END) AS highest,
-        COUNT(CASE WHEN label = 1 THEN score END)
-            + COUNT(CASE WHEN label <> 1 THEN score END) AS n,
-        COUNT(*) AS row_count,
-        MIN(NULLIF(label, 1)) AS min_other_label,
-        MAX(NULLIF(label, 1)) AS max_other_label
-    FROM cut_banded_rows
-    GROUP BY feature_number, category, is_number, band
+        MIN(band_value) AS lowest,
+        MAX(band_value) AS highest,
+        CAST(COUNT(CASE WHEN label IS NOT NULL THEN score END) AS DOUBLE PRECISION) AS total
+    FROM cut_banded_values
+    GROUP BY feature_number, band
 ),
--- True and false positives when each score in turn is the threshold.
-cut_band_curve AS (
-    SELECT
-        cut_band_counts.*,
-        SUM(positives) OVER (
-            PARTITION BY feature_number, category, is_number ORDER BY score DESC ROWS UNBOUNDED PRECEDING
-        ) AS tp,
-        SUM(negatives) OVER (
-            PARTITION BY feature_number, category, is_number ORDER BY score DESC ROWS UNBOUNDED PRECEDING
-        ) AS fp,
-        SUM(positives) OVER (PARTITION BY feature_number, category, is_number) AS total_positives,
-        SUM(negatives) OVER (PARTITION BY feature_number, category, is_number) AS total_negatives
-    FROM cut_band_counts
-),
--- The bands whose single scores matter. The margins are far wider than any rounding.
-cut_open_bands AS MATERIALIZED (
+-- The bands that hold or follow a cut, or all if they are few. The margins are far wider than any rounding.
+cut_open_value_bands AS MATERIALIZED (
     SELECT DISTINCT band
     FROM (
         SELECT
             *,
-            (tp + fp - positives - negatives) / NULLIF(total_positives + total_negatives, 0) - 1e-8 AS start_depth,
-            (tp + fp) / NULLIF(total_positives + total_negatives, 0) + 1e-8 AS end_depth
-        FROM cut_band_curve
+            COUNT(lowest) OVER (PARTITION BY feature_number) AS band_count,
+            total + COALESCE(LAG(total) OVER rising, 0) AS two_bands,
+            SUM(total) OVER (rising ROWS UNBOUNDED PRECEDING) AS reached,
+            SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER (PARTITION BY feature_number) AS ranked_weight
+        FROM cut_value_bands
+        WINDOW rising AS (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
     ) placed
-    WHERE score < band_high
-        AND (LEAST(2, 1 + FLOOR((1 - start_depth) * 2 + 1e-9))
-        <> LEAST(2, 1 + FLOOR((1 - end_depth) * 2 + 1e-9)))
+    WHERE lowest < highest AND (
+        band_count <= 2
+        OR LEAST(2, 1 + FLOOR(1e-9 + 2 * GREATEST(0, (reached - two_bands) / ranked_weight - 1e-8)))
+            <> LEAST(2, 1 + FLOOR(1e-9 + 2 * (reached / ranked_weight + 1e-8)))
+    )
 ),
--- One row for each other band. A second pass counts each score of the open ones, if any.
-cut_band_and_score_counts AS (
-    SELECT feature_number, category, is_number, score, positives, negatives, highest, n, row_count, min_other_label, max_other_label
-    FROM cut_band_counts
-    WHERE NOT COALESCE((ARRAY(SELECT band FROM cut_open_bands ORDER BY 1))[
-        WIDTH_BUCKET(band, ARRAY(SELECT band FROM cut_open_bands ORDER BY 1))
+-- One row for each other band. A second pass counts each value of the open ones, if any.
+cut_value_counts AS (
+    SELECT feature_number, lowest, highest, total
+    FROM cut_value_bands
+    WHERE NOT COALESCE((ARRAY(SELECT band FROM cut_open_value_bands ORDER BY 1))[
+        WIDTH_BUCKET(band, ARRAY(SELECT band FROM cut_open_value_bands ORDER BY 1))
     ] = band, FALSE)
     UNION ALL
     SELECT
-        feature_number,
-        category,
-        is_number,
-        score,
-        CAST(COUNT(CASE WHEN label = 1 THEN score END) AS DOUBLE PRECISION) AS positives,
-        CAST(COUNT(CASE WHEN label <> 1 THEN score END) AS DOUBLE PRECISION) AS negatives,
-        MAX(CASE WHEN label IS NOT NULL THEN score END) AS highest,
-        COUNT(CASE WHEN label = 1 THEN score END)
-            + COUNT(CASE WHEN label <> 1 THEN score END) AS n,
-        COUNT(*) AS row_count,
-        MIN(NULLIF(label, 1)) AS min_other_label,
-        MAX(NULLIF(label, 1)) AS max_other_label
-    FROM cut_banded_rows
-    WHERE EXISTS (SELECT 1 FROM cut_open_bands)
-        AND COALESCE((ARRAY(SELECT band FROM cut_open_bands ORDER BY 1))[
-            WIDTH_BUCKET(band, ARRAY(SELECT band FROM cut_open_bands ORDER BY 1))
+        feature_number, band_value, band_value,
+        CAST(COUNT(CASE WHEN label IS NOT NULL THEN score END) AS DOUBLE PRECISION) AS total
+    FROM cut_banded_values
+    WHERE EXISTS (SELECT 1 FROM cut_open_value_bands)
+        AND COALESCE((ARRAY(SELECT band FROM cut_open_value_bands ORDER BY 1))[
+            WIDTH_BUCKET(band, ARRAY(SELECT band FROM cut_open_value_bands ORDER BY 1))
         ] = band, FALSE)
-    GROUP BY feature_number, category, is_number, score
+    GROUP BY feature_number, band_value
 ),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
-cut_cumulative AS (
+-- With few values, each has a bin. Otherwise a value goes to the bin that holds the middle of its weight.
+cut_ranked_values AS (
     SELECT
-        cut_band_and_score_counts.*,
-        SUM(positives) OVER (
-            PARTITION BY feature_number, category, is_number ORDER BY score DESC ROWS UNBOUNDED PRECEDING
-        ) AS tp,
-        SUM(negatives) OVER (
-            PARTITION BY feature_number, category, is_number ORDER BY score DESC ROWS UNBOUNDED PRECEDING
-        ) AS fp,
-        SUM(positives) OVER (PARTITION BY feature_number, category, is_number) AS total_positives,
-        SUM(negatives) OVER (PARTITION BY feature_number, category, is_number) AS total_negatives,
+        cut_value_counts.*,
         CASE
-            WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
-            WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
-            WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
-    FROM cut_band_and_score_counts
+            WHEN lowest IS NULL THEN NULL
+            WHEN COUNT(lowest) OVER (PARTITION BY feature_number) <= 2 THEN ROW_NUMBER() OVER rising
+            ELSE LEAST(2, 1 + FLOOR(1e-9 + 2 * (SUM(total) OVER (rising ROWS UNBOUNDED PRECEDING) - total / 2)
+                / SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER (PARTITION BY feature_number)))
+        END AS quantile
+    FROM cut_value_counts
+    WINDOW rising AS (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
 ),
--- Bins of equal weight. Equal values stay together, in the bin that holds the middle of their weight.
+-- What each bin holds.
 cut_quantiles AS (
     SELECT
         feature_number,
-        category,
-        is_number,
-        LEAST(2, 1 + FLOOR((1 - (tp + fp - (positives + negatives) / 2)
-            / (total_positives + total_negatives)) * 2 + 1e-9)) AS quantile,
-        MIN(score) AS lowest,
-        MAX(highest) AS highest,
-        SUM(positives) AS positives,
-        SUM(negatives) AS negatives
-    FROM cut_cumulative
-    WHERE fault IS NULL AND positives + negatives > 0
-    GROUP BY feature_number, category, is_number, LEAST(2, 1 + FLOOR((1 - (tp + fp - (positives + negatives) / 2)
-        / (total_positives + total_negatives)) * 2 + 1e-9))
+        MIN(lowest) AS lowest,
+        SUM(total) AS total
+    FROM cut_ranked_values
+    GROUP BY feature_number, quantile
 ),
--- A value that fills a bin alone ends it at the next float64, unless a heavier one fills the next bin.
-cut_ends AS (
-    SELECT
-        neighbours.*,
-        CASE
-            WHEN next_lowest IS NULL OR lowest < highest OR lowest > '1e+308'::FLOAT8
-                OR next_lowest = next_highest AND next_weight > (positives + negatives) * (1 - 1e-9)
-                THEN next_lowest
-            ELSE CASE
-                WHEN lowest < '-1.7976931348623157e+308'::FLOAT8 THEN '-1.7976931348623157e+308'::FLOAT8
-                WHEN ABS(lowest) < '1e-300'::FLOAT8 THEN lowest + '5e-324'::FLOAT8
-                ELSE lowest + ABS(lowest) * '1.1102230246251568e-16'::FLOAT8
-            END
-        END AS high
-    FROM (
-        SELECT
-            cut_quantiles.*,
-            LEAD(lowest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_lowest,
-            LEAD(highest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_highest,
-            LEAD(positives + negatives) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_weight
-        FROM cut_quantiles
-    ) neighbours
-),
--- Each bin begins where the one before it ends.
-cut_bins AS (
-    SELECT
-        feature_number,
-        category,
-        is_number,
-        ROW_NUMBER() OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS bin,
-        LAG(high) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS low,
-        high,
-        lowest,
-        positives,
-        negatives
-    FROM cut_ends
-),
--- The bins of all features. That of a constant holds no other value.
-cut_feature_bins AS MATERIALIZED (
-    SELECT
-        feature_number,
-        category,
-        CASE WHEN is_number = 1 THEN bin END AS bin,
-        CASE WHEN is_number = 1 AND low IS NULL AND high IS NULL AND lowest < '1e+308'::FLOAT8
-            THEN lowest
-            ELSE low
-        END AS low,
-        CASE WHEN is_number = 1 AND low IS NULL AND high IS NULL AND lowest < '1e+308'::FLOAT8
-            THEN CASE
-                WHEN lowest < '-1.7976931348623157e+308'::FLOAT8 THEN '-1.7976931348623157e+308'::FLOAT8
-                WHEN ABS(lowest) < '1e-300'::FLOAT8 THEN lowest + '5e-324'::FLOAT8
-                ELSE lowest + ABS(lowest) * '1.1102230246251568e-16'::FLOAT8
-            END
-            ELSE high
-        END AS high,
-        positives,
-        negatives
-    FROM cut_bins
-),
--- Where each range starts, and where the last ends if it does.
-edges AS (
-    SELECT feature_number, bin, COALESCE(low, '-inf'::FLOAT8) AS edge
-    FROM cut_feature_bins
-    WHERE bin IS NOT NULL
-    UNION ALL
-    SELECT feature_number, 2, high
-    FROM cut_feature_bins
-    WHERE bin = 1 AND low IS NOT NULL
-),
--- Each row once for each feature.
+-- Each value with its bin.
 binned_rows AS MATERIALIZED (
     SELECT
-        label,
-        score,
-        UNNEST(ARRAY[WIDTH_BUCKET(feature_1, ARRAY(SELECT edge FROM edges WHERE feature_number = 1 ORDER BY bin ASC)),
-            CAST(NULL AS BIGINT)]) AS bin,
-        UNNEST(ARRAY[feature_1, NULL::FLOAT8]) AS feature_value,
-        UNNEST(ARRAY[CAST(NULL AS TEXT), feature_2]) AS category,
-        UNNEST(ARRAY[1, 2]) AS feature_number
-    FROM cases
+        feature_values.*,
+        CASE WHEN feature_value IS NOT NULL THEN 1 + COALESCE(WIDTH_BUCKET(feature_value, edge_list), 0) END AS bin
+    FROM feature_values
+    LEFT JOIN (
+        SELECT feature_number AS edge_group_1, ARRAY_AGG(lowest ORDER BY lowest) AS edge_list
+        FROM cut_quantiles WHERE lowest IS NOT NULL
+        GROUP BY feature_number
+    ) edge_lists
+        ON feature_number = edge_group_1
+    OFFSET '0' -- keeps the planner from merging this step into the next
 ),
 -- The first and last rank of each row's block of equal scores, from the top.
 ranked_rows AS (
@@ -378,7 +262,8 @@ pieces AS (
 centred AS (
     SELECT
         pieces.*,
-        SUM(positives * ((total_negatives - fp + negatives / 2) / NULLIF(total_negatives, 0))) OVER (PARTITION BY feature_number, category, bin)
+        SUM(positives * ((total_negatives - fp + negatives / 2) / NULLIF(total_negatives, 0)))
+            OVER (PARTITION BY feature_number, category, bin)
             / NULLIF(SUM(positives) OVER (PARTITION BY feature_number, category, bin), 0) AS roc_auc
     FROM pieces
 ),
@@ -400,11 +285,9 @@ areas AS (
         CAST(SUM(n) AS BIGINT) AS n,
         CAST(SUM(row_count - n) AS BIGINT) AS n_excluded,
         SUM(positives) AS positives,
-        SUM(positives) AS positive_rows,
         SUM(positives * (CASE WHEN ABS(positive_deviation) < 1e-50 THEN 0
             ELSE positive_deviation * positive_deviation END)) AS positive_spread,
         SUM(negatives) AS negatives,
-        SUM(negatives) AS negative_rows,
         SUM(negatives * (CASE WHEN ABS(negative_deviation) < 1e-50 THEN 0
             ELSE negative_deviation * negative_deviation END)) AS negative_spread,
         MIN(lowest) AS lowest,
@@ -420,14 +303,12 @@ standard_errors AS (
     SELECT
         areas.*,
         SQRT(
-            positive_spread / NULLIF(positives, 0) / NULLIF(positives, 0)
-                * positive_rows / NULLIF(positive_rows - 1, 0)
-            + negative_spread / NULLIF(negatives, 0) / NULLIF(negatives, 0)
-                * negative_rows / NULLIF(negative_rows - 1, 0)
+            positive_spread / NULLIF(positives, 0) / NULLIF(positives - 1, 0)
+            + negative_spread / NULLIF(negatives, 0) / NULLIF(negatives - 1, 0)
         ) AS standard_error
     FROM areas
 )
--- The surest weakness is the segment whose interval ends lowest.
+-- The surest weakness is the segment whose interval ends lowest. On very few cases that end is mostly luck.
 SELECT
     CAST(CASE feature_number
         WHEN 1 THEN 'q'
@@ -435,17 +316,8 @@ SELECT
     END AS TEXT) AS feature,
     CASE
         WHEN bin IS NULL THEN category
-        WHEN lowest = highest THEN CASE WHEN lowest = 0 OR ABS(lowest) BETWEEN 1e-4 AND 1e15
-            THEN REGEXP_REPLACE(CAST(CAST(lowest AS DECIMAL(30, 6)) AS TEXT), '[.]?0+$', '')
-            ELSE CAST(lowest AS TEXT)
-        END
-        ELSE CASE WHEN lowest = 0 OR ABS(lowest) BETWEEN 1e-4 AND 1e15
-            THEN REGEXP_REPLACE(CAST(CAST(lowest AS DECIMAL(30, 6)) AS TEXT), '[.]?0+$', '')
-            ELSE CAST(lowest AS TEXT)
-        END || ' to ' || CASE WHEN highest = 0 OR ABS(highest) BETWEEN 1e-4 AND 1e15
-            THEN REGEXP_REPLACE(CAST(CAST(highest AS DECIMAL(30, 6)) AS TEXT), '[.]?0+$', '')
-            ELSE CAST(highest AS TEXT)
-        END
+        WHEN lowest = highest THEN lowest_text
+        WHEN lowest < highest THEN lowest_text || ' to ' || highest_text
     END AS segment,
     n,
     positives,
@@ -454,17 +326,25 @@ SELECT
     roc_auc,
     CASE
         WHEN standard_error IS NULL THEN NULL
-        WHEN roc_auc > 1 - 1e-14 THEN POWER('0.025'::FLOAT8, '1.0'::FLOAT8 / LEAST(positive_rows, negative_rows))
+        WHEN roc_auc > 1 - 1e-14 THEN POWER('0.025'::FLOAT8, '1.0'::FLOAT8 / LEAST(positives, negatives))
         ELSE GREATEST(0, roc_auc - '1.9599639845400536'::FLOAT8 * standard_error)
     END AS roc_auc_low,
     CASE
         WHEN standard_error IS NULL THEN NULL
-        WHEN roc_auc < 1e-14 THEN 1 - POWER('0.025'::FLOAT8, '1.0'::FLOAT8 / LEAST(positive_rows, negative_rows))
+        WHEN roc_auc < 1e-14 THEN 1 - POWER('0.025'::FLOAT8, '1.0'::FLOAT8 / LEAST(positives, negatives))
         ELSE LEAST(1, roc_auc + '1.9599639845400536'::FLOAT8 * standard_error)
     END AS roc_auc_high
-FROM standard_errors
+FROM (
+    SELECT
+        standard_errors.*,
+        CASE WHEN lowest = 0 OR ABS(lowest) BETWEEN 1e-4 AND 1e15
+            THEN REGEXP_REPLACE(CAST(CAST(lowest AS DECIMAL(30, 6)) AS TEXT), '[.]?0+$', '')
+            ELSE CAST(lowest AS TEXT) END AS lowest_text,
+        CASE WHEN highest = 0 OR ABS(highest) BETWEEN 1e-4 AND 1e15
+            THEN REGEXP_REPLACE(CAST(CAST(highest AS DECIMAL(30, 6)) AS TEXT), '[.]?0+$', '')
+            ELSE CAST(highest AS TEXT) END AS highest_text
+    FROM standard_errors
+) named
 WHERE n >= 1
-ORDER BY roc_auc_high ASC NULLS LAST,
-    feature_number ASC,
-    bin ASC NULLS LAST,
-    category ASC NULLS LAST
+ORDER BY CASE WHEN LEAST(positives, negatives) < 5 THEN 1 ELSE 0 END ASC,
+    roc_auc_high ASC NULLS LAST, feature_number ASC, bin ASC NULLS LAST, category ASC NULLS LAST

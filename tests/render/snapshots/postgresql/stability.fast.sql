@@ -1,290 +1,173 @@
 -- Plan: bands of scores are counted, and only those that matter are sorted.
 -- Limits: none. Over 100 groups, or few distinct scores, suit the portable plan.
 WITH
--- The only step that names the source.
-source_rows AS (
+-- The only step that names this table. NaN counts as missing.
+baseline_cases AS (
     SELECT
-        scores.p AS score
-    FROM scores
-),
--- NaN counts as missing.
-cases AS MATERIALIZED (
-    SELECT
-        CASE WHEN PG_TYPEOF(COALESCE(score, NULL)) = 'real'::regtype THEN 1 ELSE 0 END AS is_float32,
-        NULLIF(CAST(score AS DOUBLE PRECISION), 'NaN') AS score
-    FROM source_rows
-),
--- The only step that names the source.
-baseline_source_rows AS (
-    SELECT
-        baseline.q AS score
+        NULLIF(CAST(baseline.q AS DOUBLE PRECISION), 'NaN') AS score
     FROM baseline
 ),
--- NaN counts as missing.
-baseline_cases AS MATERIALIZED (
+-- Each value with its band: the value rounded to 9 bits.
+baseline_banded_values AS MATERIALIZED (
     SELECT
-        CASE WHEN PG_TYPEOF(COALESCE(score, NULL)) = 'real'::regtype THEN 1 ELSE 0 END AS is_float32,
-        NULLIF(CAST(score AS DOUBLE PRECISION), 'NaN') AS score
-    FROM baseline_source_rows
-),
--- If one side has float32 scores, so gets the other.
-compared_rows AS (
-    SELECT
+        valued.*,
         CASE
-            WHEN other_is_float32 = 0 OR ABS(score) > 3.4028235e38 THEN score
-            WHEN ABS(score) < 7.0065e-46 THEN 0
-            ELSE CAST(CAST(score AS REAL) AS DOUBLE PRECISION)
-        END AS score
-    FROM cases
-    CROSS JOIN (SELECT MAX(is_float32) AS other_is_float32 FROM baseline_cases) other_side
-),
--- If one side has float32 scores, so gets the other.
-baseline_compared_rows AS (
-    SELECT
-        CASE
-            WHEN other_is_float32 = 0 OR ABS(score) > 3.4028235e38 THEN score
-            WHEN ABS(score) < 7.0065e-46 THEN 0
-            ELSE CAST(CAST(score AS REAL) AS DOUBLE PRECISION)
-        END AS score
-    FROM baseline_cases
-    CROSS JOIN (SELECT MAX(is_float32) AS other_is_float32 FROM cases) other_side
-),
--- Each row with its band: the score rounded to 9 bits.
-baseline_banded_rows AS MATERIALIZED (
-    SELECT
-        baseline_compared_rows.*,
-        CASE
-            WHEN ABS(score) >= '9.7453140114e+288'::FLOAT8 THEN score
-            ELSE score * '17592186044417'::FLOAT8
-                - (score * '17592186044417'::FLOAT8 - score)
+            WHEN ABS(band_value) >= '9.7453140114e+288'::FLOAT8 THEN band_value
+            ELSE band_value * '17592186044417'::FLOAT8
+                - (band_value * '17592186044417'::FLOAT8 - band_value)
         END AS band
-    FROM baseline_compared_rows
+    FROM (
+        SELECT baseline_cases.*, score AS band_value
+        FROM baseline_cases
+    ) valued
     OFFSET '0' -- keeps the planner from merging this step into the next
 ),
 -- The first pass: what each band holds.
-baseline_band_counts AS MATERIALIZED (
+baseline_value_bands AS MATERIALIZED (
     SELECT
         band,
-        MIN(score) AS score,
-        MAX(score) AS band_high,
-        CAST(COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS DOUBLE PRECISION) AS positives,
-        CAST(0 AS DOUBLE PRECISION) AS negatives,
-        MAX(score) AS highest,
-        COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS n,
-        COUNT(*) AS row_count
-    FROM baseline_banded_rows
+        MIN(band_value) AS lowest,
+        MAX(band_value) AS highest,
+        CAST(COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS DOUBLE PRECISION) AS total
+    FROM baseline_banded_values
     GROUP BY band
 ),
--- True and false positives when each score in turn is the threshold.
-baseline_band_curve AS (
-    SELECT
-        baseline_band_counts.*,
-        SUM(positives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS tp,
-        SUM(negatives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS fp,
-        SUM(positives) OVER () AS total_positives,
-        SUM(negatives) OVER () AS total_negatives
-    FROM baseline_band_counts
-),
--- The bands whose single scores matter. The margins are far wider than any rounding.
-baseline_open_bands AS MATERIALIZED (
+-- The bands that hold or follow a cut, or all if they are few. The margins are far wider than any rounding.
+baseline_open_value_bands AS MATERIALIZED (
     SELECT DISTINCT band
     FROM (
         SELECT
             *,
-            (tp + fp - positives - negatives) / NULLIF(total_positives + total_negatives, 0) - 1e-8 AS start_depth,
-            (tp + fp) / NULLIF(total_positives + total_negatives, 0) + 1e-8 AS end_depth
-        FROM baseline_band_curve
+            COUNT(lowest) OVER () AS band_count,
+            total + COALESCE(LAG(total) OVER rising, 0) AS two_bands,
+            SUM(total) OVER (rising ROWS UNBOUNDED PRECEDING) AS reached,
+            SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER () AS ranked_weight
+        FROM baseline_value_bands
+        WINDOW rising AS (ORDER BY lowest ASC NULLS LAST)
     ) placed
-    WHERE score < band_high
-        AND (LEAST(10, 1 + FLOOR((1 - start_depth) * 10 + 1e-9))
-        <> LEAST(10, 1 + FLOOR((1 - end_depth) * 10 + 1e-9)))
+    WHERE lowest < highest AND (
+        band_count <= 10
+        OR LEAST(10, 1 + FLOOR(1e-9 + 10 * GREATEST(0, (reached - two_bands) / ranked_weight - 1e-8)))
+            <> LEAST(10, 1 + FLOOR(1e-9 + 10 * (reached / ranked_weight + 1e-8)))
+    )
 ),
--- One row for each other band. A second pass counts each score of the open ones, if any.
-baseline_band_and_score_counts AS (
-    SELECT score, positives, negatives, highest, n, row_count
-    FROM baseline_band_counts
-    WHERE NOT COALESCE((ARRAY(SELECT band FROM baseline_open_bands ORDER BY 1))[
-        WIDTH_BUCKET(band, ARRAY(SELECT band FROM baseline_open_bands ORDER BY 1))
+-- One row for each other band. A second pass counts each value of the open ones, if any.
+baseline_value_counts AS (
+    SELECT lowest, highest, total
+    FROM baseline_value_bands
+    WHERE NOT COALESCE((ARRAY(SELECT band FROM baseline_open_value_bands ORDER BY 1))[
+        WIDTH_BUCKET(band, ARRAY(SELECT band FROM baseline_open_value_bands ORDER BY 1))
     ] = band, FALSE)
     UNION ALL
     SELECT
-        score,
-        CAST(COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS DOUBLE PRECISION) AS positives,
-        CAST(0 AS DOUBLE PRECISION) AS negatives,
-        MAX(score) AS highest,
-        COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS n,
-        COUNT(*) AS row_count
-    FROM baseline_banded_rows
-    WHERE EXISTS (SELECT 1 FROM baseline_open_bands)
-        AND COALESCE((ARRAY(SELECT band FROM baseline_open_bands ORDER BY 1))[
-            WIDTH_BUCKET(band, ARRAY(SELECT band FROM baseline_open_bands ORDER BY 1))
+        band_value, band_value,
+        CAST(COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS DOUBLE PRECISION) AS total
+    FROM baseline_banded_values
+    WHERE EXISTS (SELECT 1 FROM baseline_open_value_bands)
+        AND COALESCE((ARRAY(SELECT band FROM baseline_open_value_bands ORDER BY 1))[
+            WIDTH_BUCKET(band, ARRAY(SELECT band FROM baseline_open_value_bands ORDER BY 1))
         ] = band, FALSE)
-    GROUP BY score
+    GROUP BY band_value
 ),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
-baseline_cumulative AS (
+-- With few values, each has a bin. Otherwise a value goes to the bin that holds the middle of its weight.
+baseline_ranked_values AS (
     SELECT
-        baseline_band_and_score_counts.*,
-        SUM(positives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS tp,
-        SUM(negatives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS fp,
-        SUM(positives) OVER () AS total_positives,
-        SUM(negatives) OVER () AS total_negatives,
+        baseline_value_counts.*,
         CASE
-            WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
-    FROM baseline_band_and_score_counts
+            WHEN lowest IS NULL THEN NULL
+            WHEN COUNT(lowest) OVER () <= 10 THEN ROW_NUMBER() OVER rising
+            ELSE LEAST(10, 1 + FLOOR(1e-9 + 10 * (SUM(total) OVER (rising ROWS UNBOUNDED PRECEDING) - total / 2)
+                / SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER ()))
+        END AS quantile
+    FROM baseline_value_counts
+    WINDOW rising AS (ORDER BY lowest ASC NULLS LAST)
 ),
--- Bins of equal weight. Equal values stay together, in the bin that holds the middle of their weight.
+-- What each bin holds.
 baseline_quantiles AS (
     SELECT
-        LEAST(10, 1 + FLOOR((1 - (tp + fp - (positives + negatives) / 2)
-            / (total_positives + total_negatives)) * 10 + 1e-9)) AS quantile,
-        MIN(score) AS lowest,
+        MIN(lowest) AS lowest,
         MAX(highest) AS highest,
-        SUM(positives) AS positives,
-        SUM(negatives) AS negatives
-    FROM baseline_cumulative
-    WHERE fault IS NULL AND positives + negatives > 0
-    GROUP BY LEAST(10, 1 + FLOOR((1 - (tp + fp - (positives + negatives) / 2)
-        / (total_positives + total_negatives)) * 10 + 1e-9))
+        MIN(CASE WHEN total > 1 THEN lowest END) AS lowest_tie,
+        SUM(COUNT(lowest)) OVER () AS value_count,
+        SUM(total) AS total
+    FROM baseline_ranked_values
+    GROUP BY quantile
 ),
--- A value that fills a bin alone ends it at the next float64, unless a heavier one fills the next bin.
-baseline_ends AS (
+-- How far up the gap below a bin its edge lies: halfway among few values, else close to a heavy or tied value.
+baseline_gaps AS (
     SELECT
-        neighbours.*,
+        baseline_quantiles.*,
+        LAG(highest) OVER rising AS below,
         CASE
-            WHEN next_lowest IS NULL OR lowest < highest OR lowest > '1e+308'::FLOAT8
-                OR next_lowest = next_highest AND next_weight > (positives + negatives) * (1 - 1e-9)
-                THEN next_lowest
-            ELSE CASE
-                WHEN lowest < '-1.7976931348623157e+308'::FLOAT8 THEN '-1.7976931348623157e+308'::FLOAT8
-                WHEN ABS(lowest) < '1e-300'::FLOAT8 THEN lowest + '5e-324'::FLOAT8
-                ELSE lowest + ABS(lowest) * '1.1102230246251568e-16'::FLOAT8
-            END
-        END AS high
-    FROM (
-        SELECT
-            baseline_quantiles.*,
-            LEAD(lowest) OVER (ORDER BY lowest ASC) AS next_lowest,
-            LEAD(highest) OVER (ORDER BY lowest ASC) AS next_highest,
-            LEAD(positives + negatives) OVER (ORDER BY lowest ASC) AS next_weight
-        FROM baseline_quantiles
-    ) neighbours
+            WHEN value_count <= 10 AND GREATEST(total, LAG(total) OVER rising) * 1.999998
+                <= SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER () THEN 0.5
+            WHEN LAG(highest) OVER rising = LAG(lowest) OVER rising
+                AND (lowest < highest OR total < 0.999999 * LAG(total) OVER rising) THEN 0.001
+            WHEN value_count <= 10 OR lowest = lowest_tie AND lowest <> FLOOR(lowest) THEN 0.999
+        END AS gap_share
+    FROM baseline_quantiles
+    WINDOW rising AS (ORDER BY lowest ASC NULLS LAST)
 ),
--- Each bin begins where the one before it ends.
+-- A bin is low <= value < the next bin's low. An edge inside a gap is rounded to ten decimals.
 baseline_bins AS MATERIALIZED (
     SELECT
-        ROW_NUMBER() OVER (ORDER BY lowest ASC) AS bin,
-        LAG(high) OVER (ORDER BY lowest ASC) AS low,
-        high,
-        lowest,
-        positives,
-        negatives
-    FROM baseline_ends
+        baseline_gaps.*,
+        CASE WHEN lowest IS NOT NULL THEN ROW_NUMBER() OVER rising END AS bin,
+        CASE
+            WHEN below IS NULL OR lowest IS NULL THEN NULL
+            WHEN gap_share IS NULL OR ABS(lowest) > 1e15 OR ABS(below) > 1e15 THEN lowest
+            WHEN lowest - below < 1e-6 * GREATEST(1, ABS(lowest)) THEN lowest
+            ELSE ROUND((below + (lowest - below) * gap_share) * 1e10) / 1e10
+        END AS low
+    FROM baseline_gaps
+    WINDOW rising AS (ORDER BY lowest ASC NULLS LAST)
 ),
--- Where each bin starts and ends, in the precision of the scores.
-bin_edges AS (
+-- The only step that names this table. NaN counts as missing.
+cases AS (
     SELECT
-        bin,
-        CASE WHEN bin > 1 THEN low END AS edge,
-        CASE WHEN bin < MAX(bin) OVER () THEN high END AS next_edge
-    FROM baseline_bins
+        NULLIF(CAST(scores.p AS DOUBLE PRECISION), 'NaN') AS score
+    FROM scores
 ),
--- Each row with its bin.
+-- Each value with its bin.
 binned_rows AS (
     SELECT
-        fenced.*,
-        1 + WIDTH_BUCKET(score, ARRAY(SELECT edge FROM bin_edges WHERE bin > 1 ORDER BY bin)) AS bin
-    FROM (
-        SELECT * FROM compared_rows
-        OFFSET '0' -- keeps the planner from merging this step into the next
-    ) fenced
+        cases.*,
+        1 + WIDTH_BUCKET(score, ARRAY(SELECT low FROM baseline_bins WHERE low IS NOT NULL ORDER BY 1)) AS bin
+    FROM cases
+    OFFSET '0' -- keeps the planner from merging this step into the next
 ),
 -- What each bin holds.
 bin_counts AS (
     SELECT
         bin,
-        CAST(COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS DOUBLE PRECISION) AS total,
-        COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS n,
-        COUNT(*) AS row_count
+        CAST(COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS DOUBLE PRECISION) AS total
     FROM binned_rows
-    GROUP BY bin
-),
--- The fault is NULL if the whole input is sound.
-checked AS (
-    SELECT
-        bin_counts.*,
-        CASE
-            WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
-    FROM bin_counts
-),
--- The source and the baseline.
-both_sides AS MATERIALIZED (
-    SELECT
-        both_kinds.*,
-        1 AS baseline_group
-    FROM (
-        SELECT
-            0 AS is_baseline, bin,
-            n, total, NULL AS low, NULL AS high, NULL AS baseline_total
-        FROM checked WHERE fault IS NULL
-        UNION ALL
-        SELECT
-            1, bin,
-            NULL, NULL, low, high, positives + negatives
-        FROM baseline_bins
-    ) both_kinds
-),
--- Each group beside its baseline. A faulty baseline gives no rows.
-compared AS (
-    SELECT
-        bin,
-        MAX(n) AS n,
-        MAX(total) AS total,
-        MAX(low) AS low,
-        MAX(high) AS high,
-        MAX(baseline_total) AS baseline_total
-    FROM (
-        SELECT baseline_group, bin, n, total, low, high, baseline_total
-        FROM both_sides
-        WHERE is_baseline = 0
-        UNION ALL
-        SELECT
-            our_groups.baseline_group, bin,
-            n, total, low, high, baseline_total
-        FROM (SELECT DISTINCT baseline_group FROM both_sides WHERE is_baseline = 0) our_groups
-        JOIN (SELECT * FROM both_sides WHERE is_baseline = 1) their_rows
-            ON their_rows.baseline_group = our_groups.baseline_group
-    ) paired
-    CROSS JOIN (
-        SELECT COUNT(*) AS baseline_rows
-        FROM both_sides
-        WHERE is_baseline = 1
-    ) whole_baseline
-    WHERE baseline_rows > 0
     GROUP BY bin
 ),
 -- Each side's share of weight in each bin.
 shares AS (
     SELECT
-        CAST(NULL AS TEXT) AS fault,
         bin,
-        n,
-        low,
-        high,
-        COALESCE(total, 0) / NULLIF(SUM(total) OVER (), 0) AS actual_share,
-        baseline_total / SUM(baseline_total) OVER () AS baseline_share
-    FROM compared
+        SUM(n) AS n,
+        SUM(total) / NULLIF(SUM(SUM(total)) OVER (), 0) AS actual_share,
+        SUM(baseline_total) / NULLIF(SUM(SUM(baseline_total)) OVER (), 0) AS baseline_share,
+        LEAST(SUM(SUM(n)) OVER (), SUM(SUM(baseline_total)) OVER ()) AS fewest_rows
+    FROM (
+        SELECT bin, total AS n, total, 0 AS baseline_n, 0 AS baseline_total
+        FROM bin_counts
+        UNION ALL
+        SELECT bin, 0, 0, total, total
+        FROM baseline_bins
+    ) both_sides
+    GROUP BY bin
 )
--- The index. An empty bin counts as a share of 0.0001; a lone bin gives NULL.
+-- The index. An empty bin counts as a share of 0.0001; a constant baseline gives NULL.
 SELECT
     CAST(SUM(n) AS BIGINT) AS n,
-    SUM(CASE WHEN COALESCE(low, high) IS NOT NULL THEN
-        (CASE WHEN actual_share = 0 THEN 1e-4 ELSE actual_share END
-                - baseline_share)
-            * LN(CASE WHEN actual_share = 0 THEN 1e-4 ELSE actual_share END
-                / baseline_share)
-    END) AS psi
+    CASE WHEN MAX(bin) > 1 THEN SUM((CASE actual_share WHEN 0 THEN 1e-4 ELSE actual_share END
+            - CASE baseline_share WHEN 0 THEN 1e-4 ELSE baseline_share END)
+        * LN(CASE actual_share WHEN 0 THEN 1e-4 ELSE actual_share END
+            / CASE baseline_share WHEN 0 THEN 1e-4 ELSE baseline_share END)) END AS psi
 FROM shares
-GROUP BY fault
+WHERE fewest_rows > 0
+GROUP BY fewest_rows

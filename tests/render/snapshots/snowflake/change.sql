@@ -1,5 +1,5 @@
 WITH
--- The only step that names the source.
+-- The only step that names this table.
 source_rows AS (
     SELECT
         scores.y AS label,
@@ -18,82 +18,7 @@ cases AS (
         NULLIF(CAST(score AS DOUBLE), CAST('NaN' AS DOUBLE)) AS score
     FROM source_rows
 ),
--- One row for each distinct score, so that ties form one point.
-score_counts AS (
-    SELECT
-        score,
-        CAST(COUNT(CASE WHEN label = 1 THEN score END) AS DOUBLE) AS positives,
-        CAST(COUNT(CASE WHEN label <> 1 THEN score END) AS DOUBLE) AS negatives,
-        COUNT(CASE WHEN label = 1 THEN score END)
-            + COUNT(CASE WHEN label <> 1 THEN score END) AS n,
-        COUNT(*) AS row_count,
-        MIN(NULLIF(label, 1)) AS min_other_label,
-        MAX(NULLIF(label, 1)) AS max_other_label
-    FROM cases
-    GROUP BY score
-),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
-cumulative AS (
-    SELECT
-        score_counts.*,
-        SUM(positives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS tp,
-        SUM(negatives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS fp,
-        SUM(positives) OVER () AS total_positives,
-        SUM(negatives) OVER () AS total_negatives,
-        CASE
-            WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
-            WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
-            WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
-    FROM score_counts
-),
--- The area, beside each piece of the curve.
-centred AS (
-    SELECT
-        cumulative.*,
-        SUM(positives * ((total_negatives - fp + negatives / 2) / NULLIF(total_negatives, 0))) OVER ()
-            / NULLIF(SUM(positives) OVER (), 0) AS roc_auc
-    FROM cumulative
-),
--- How far the placements of each piece lie from the area.
-deviations AS (
-    SELECT
-        centred.*,
-        (total_negatives - fp + negatives / 2) / NULLIF(total_negatives, 0) - roc_auc AS positive_deviation,
-        (tp - positives / 2) / NULLIF(total_positives, 0) - roc_auc AS negative_deviation
-    FROM centred
-    WHERE fault IS NULL
-),
--- AUC is the chance that a positive outranks a negative; ties count half.
-areas AS (
-    SELECT
-        CAST(SUM(n) AS BIGINT) AS n,
-        CAST(SUM(row_count - n) AS BIGINT) AS n_excluded,
-        SUM(positives) AS positives,
-        SUM(positives) AS positive_rows,
-        SUM(positives * (CASE WHEN ABS(positive_deviation) < 1e-50 THEN 0
-            ELSE positive_deviation * positive_deviation END)) AS positive_spread,
-        SUM(negatives) AS negatives,
-        SUM(negatives) AS negative_rows,
-        SUM(negatives * (CASE WHEN ABS(negative_deviation) < 1e-50 THEN 0
-            ELSE negative_deviation * negative_deviation END)) AS negative_spread,
-        MAX(roc_auc) AS roc_auc
-    FROM deviations
-    GROUP BY fault
-),
--- DeLong's standard error.
-standard_errors AS (
-    SELECT
-        areas.*,
-        SQRT(
-            positive_spread / NULLIF(positives, 0) / NULLIF(positives, 0)
-                * positive_rows / NULLIF(positive_rows - 1, 0)
-            + negative_spread / NULLIF(negatives, 0) / NULLIF(negatives, 0)
-                * negative_rows / NULLIF(negative_rows - 1, 0)
-        ) AS standard_error
-    FROM areas
-),
--- The only step that names the source.
+-- The only step that names this table.
 baseline_source_rows AS (
     SELECT
         baseline.y AS label,
@@ -113,135 +38,100 @@ baseline_cases AS (
         NULLIF(CAST(score AS DOUBLE), CAST('NaN' AS DOUBLE)) AS score
     FROM baseline_source_rows
 ),
+-- The baseline's rows are ranked apart, as a further group.
+both_sides AS (
+    SELECT 0 AS is_baseline, label, score FROM cases
+    UNION ALL
+    SELECT 1 AS is_baseline, label, score FROM baseline_cases
+),
 -- One row for each distinct score, so that ties form one point.
-baseline_score_counts AS (
+score_counts AS (
     SELECT
+        is_baseline,
         score,
         CAST(COUNT(CASE WHEN label = 1 THEN score END) AS DOUBLE) AS positives,
         CAST(COUNT(CASE WHEN label <> 1 THEN score END) AS DOUBLE) AS negatives,
         COUNT(CASE WHEN label = 1 THEN score END)
             + COUNT(CASE WHEN label <> 1 THEN score END) AS n,
         COUNT(*) AS row_count,
-        MIN(NULLIF(label, 1)) AS min_other_label,
-        MAX(NULLIF(label, 1)) AS max_other_label
-    FROM baseline_cases
-    GROUP BY score
+        MIN(CASE WHEN is_baseline = 0 THEN NULLIF(label, 1) END) AS min_other_label,
+        MAX(CASE WHEN is_baseline = 0 THEN NULLIF(label, 1) END) AS max_other_label,
+        MIN(CASE WHEN is_baseline = 1 THEN NULLIF(label, 1) END) AS min_other_base_label,
+        MAX(CASE WHEN is_baseline = 1 THEN NULLIF(label, 1) END) AS max_other_base_label
+    FROM both_sides
+    GROUP BY is_baseline, score
 ),
 -- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
-baseline_cumulative AS (
+cumulative AS (
     SELECT
-        baseline_score_counts.*,
-        SUM(positives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS tp,
-        SUM(negatives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS fp,
-        SUM(positives) OVER () AS total_positives,
-        SUM(negatives) OVER () AS total_negatives,
+        score_counts.*,
+        SUM(positives) OVER (PARTITION BY is_baseline ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS tp,
+        SUM(negatives) OVER (PARTITION BY is_baseline ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS fp,
+        SUM(positives) OVER (PARTITION BY is_baseline) AS total_positives,
+        SUM(negatives) OVER (PARTITION BY is_baseline) AS total_negatives,
         CASE
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
+            WHEN MIN(min_other_base_label) OVER () <> MAX(max_other_base_label) OVER () THEN 'unexpected base_label'
+            WHEN MAX(max_other_base_label) OVER () NOT IN (0, -1) THEN 'unexpected base_label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
         END AS fault
-    FROM baseline_score_counts
+    FROM score_counts
 ),
 -- The area, beside each piece of the curve.
-baseline_centred AS (
+centred AS (
     SELECT
-        baseline_cumulative.*,
-        SUM(positives * ((total_negatives - fp + negatives / 2) / NULLIF(total_negatives, 0))) OVER ()
-            / NULLIF(SUM(positives) OVER (), 0) AS roc_auc
-    FROM baseline_cumulative
+        cumulative.*,
+        SUM(positives * ((total_negatives - fp + negatives / 2) / NULLIF(total_negatives, 0)))
+            OVER (PARTITION BY is_baseline)
+            / NULLIF(SUM(positives) OVER (PARTITION BY is_baseline), 0) AS roc_auc
+    FROM cumulative
 ),
 -- How far the placements of each piece lie from the area.
-baseline_deviations AS (
+deviations AS (
     SELECT
-        baseline_centred.*,
+        centred.*,
         (total_negatives - fp + negatives / 2) / NULLIF(total_negatives, 0) - roc_auc AS positive_deviation,
         (tp - positives / 2) / NULLIF(total_positives, 0) - roc_auc AS negative_deviation
-    FROM baseline_centred
+    FROM centred
     WHERE fault IS NULL
 ),
 -- AUC is the chance that a positive outranks a negative; ties count half.
-baseline_areas AS (
+areas AS (
     SELECT
+        is_baseline,
         CAST(SUM(n) AS BIGINT) AS n,
         CAST(SUM(row_count - n) AS BIGINT) AS n_excluded,
         SUM(positives) AS positives,
-        SUM(positives) AS positive_rows,
         SUM(positives * (CASE WHEN ABS(positive_deviation) < 1e-50 THEN 0
             ELSE positive_deviation * positive_deviation END)) AS positive_spread,
         SUM(negatives) AS negatives,
-        SUM(negatives) AS negative_rows,
         SUM(negatives * (CASE WHEN ABS(negative_deviation) < 1e-50 THEN 0
             ELSE negative_deviation * negative_deviation END)) AS negative_spread,
         MAX(roc_auc) AS roc_auc
-    FROM baseline_deviations
-    GROUP BY fault
+    FROM deviations
+    GROUP BY is_baseline
 ),
 -- DeLong's standard error.
-baseline_standard_errors AS (
+standard_errors AS (
     SELECT
-        baseline_areas.*,
+        areas.*,
         SQRT(
-            positive_spread / NULLIF(positives, 0) / NULLIF(positives, 0)
-                * positive_rows / NULLIF(positive_rows - 1, 0)
-            + negative_spread / NULLIF(negatives, 0) / NULLIF(negatives, 0)
-                * negative_rows / NULLIF(negative_rows - 1, 0)
+            positive_spread / NULLIF(positives, 0) / NULLIF(positives - 1, 0)
+            + negative_spread / NULLIF(negatives, 0) / NULLIF(negatives - 1, 0)
         ) AS standard_error
-    FROM baseline_areas
-),
--- The source and the baseline.
-both_sides AS (
-    SELECT
-        both_kinds.*,
-        1 AS baseline_group
-    FROM (
-        SELECT
-            0 AS is_baseline,
-            n, roc_auc, standard_error, NULL AS baseline_roc_auc, NULL AS baseline_error
-        FROM standard_errors
-        UNION ALL
-        SELECT
-            1,
-            NULL, NULL, NULL, roc_auc, standard_error
-        FROM baseline_standard_errors
-    ) both_kinds
-),
--- Each group beside its baseline. A faulty baseline gives no rows.
-compared AS (
-    SELECT
-        MAX(n) AS n,
-        MAX(roc_auc) AS roc_auc,
-        MAX(standard_error) AS standard_error,
-        MAX(baseline_roc_auc) AS baseline_roc_auc,
-        MAX(baseline_error) AS baseline_error
-    FROM (
-        SELECT baseline_group, n, roc_auc, standard_error, baseline_roc_auc, baseline_error
-        FROM both_sides
-        WHERE is_baseline = 0
-        UNION ALL
-        SELECT
-            our_groups.baseline_group,
-            n, roc_auc, standard_error, baseline_roc_auc, baseline_error
-        FROM (SELECT DISTINCT baseline_group FROM both_sides WHERE is_baseline = 0) our_groups
-        JOIN (SELECT * FROM both_sides WHERE is_baseline = 1) their_rows
-            ON their_rows.baseline_group = our_groups.baseline_group
-    ) paired
-    CROSS JOIN (
-        SELECT COUNT(*) AS baseline_rows
-        FROM both_sides
-        WHERE is_baseline = 1
-    ) whole_baseline
-    WHERE baseline_rows > 0
-    GROUP BY baseline_group
+    FROM areas
 ),
 -- The two sets of rows are independent, so their variances add up.
 differences AS (
     SELECT
-        n,
-        roc_auc,
-        baseline_roc_auc,
-        roc_auc - baseline_roc_auc AS difference,
-        SQRT(standard_error * standard_error + baseline_error * baseline_error) AS standard_error
-    FROM compared
+        is_baseline, n, roc_auc,
+        MAX(CASE WHEN is_baseline = 1 THEN roc_auc END) OVER () AS baseline_roc_auc,
+        roc_auc - MAX(CASE WHEN is_baseline = 1 THEN roc_auc END) OVER () AS difference,
+        SQRT(standard_error * standard_error
+            + MAX(CASE WHEN is_baseline = 1 THEN standard_error * standard_error END) OVER ()) AS standard_error,
+        LEAST(SUM(is_baseline * n) OVER (), SUM((1 - is_baseline) * n) OVER ()) AS fewest_rows
+    FROM standard_errors
 ),
 -- The difference in standard errors. An error below 1e-13 is rounding.
 tested AS (
@@ -271,3 +161,4 @@ SELECT
         ))))))))))))
     END AS p_value
 FROM tested
+WHERE is_baseline = 0 AND fewest_rows > 0

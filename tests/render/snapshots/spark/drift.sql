@@ -1,215 +1,160 @@
 WITH
--- The only step that names the source.
-baseline_source_rows AS (
-    SELECT
-        baseline.q AS feature_1,
-        baseline.guess AS feature_2,
-        baseline.w AS weight
-    FROM baseline
-),
--- NaN counts as missing.
+-- The only step that names this table. NaN counts as missing.
 baseline_cases AS (
     SELECT
-        NULLIF(CAST(feature_1 AS DOUBLE), CAST('NaN' AS DOUBLE)) AS feature_1,
-        CASE WHEN CAST(feature_2 AS STRING) <> 'NaN'
-            THEN REGEXP_REPLACE(CAST(feature_2 AS STRING), '[.]0+$', '')
+        NULLIF(CAST(baseline.q AS DOUBLE), CAST('NaN' AS DOUBLE)) AS feature_1,
+        CASE WHEN CAST(baseline.guess AS STRING) <> 'NaN'
+            THEN REGEXP_REPLACE(REGEXP_REPLACE(CAST(baseline.guess AS STRING), '[.]0+$', ''), '^-0$', '0')
         END AS feature_2,
-        NULLIF(CAST(weight AS DOUBLE), CAST('NaN' AS DOUBLE)) AS weight
-    FROM baseline_source_rows
+        NULLIF(CAST(baseline.w AS DOUBLE), CAST('NaN' AS DOUBLE)) AS weight
+    FROM baseline
 ),
 -- Each row once for each feature.
-baseline_feature_rows AS (
-    SELECT
-        weight,
-        CASE bin
-            WHEN 1 THEN feature_1
-            WHEN 2 THEN CAST(NULL AS DOUBLE)
-        END AS feature_value,
-        CASE bin
-            WHEN 1 THEN CAST(NULL AS STRING)
-            WHEN 2 THEN feature_2
-        END AS category,
-        bin AS feature_number
-    FROM baseline_cases
-    CROSS JOIN (SELECT EXPLODE(SEQUENCE(1, 2)) AS bin) numbers
-),
--- A feature's value takes the place of the score, for its quantiles.
 baseline_feature_values AS (
     SELECT
-        feature_number,
-        category,
         weight,
-        CASE WHEN feature_value IS NULL THEN 0 ELSE 1 END AS is_number,
-        CAST(COALESCE(feature_value, 0) AS DOUBLE) AS score
-    FROM baseline_feature_rows
+        feature_value,
+        category,
+        feature_number
+    FROM baseline_cases
+    LATERAL VIEW INLINE(ARRAYS_ZIP(
+        ARRAY(feature_1, CAST(NULL AS DOUBLE)),
+        ARRAY(CAST(NULL AS STRING), feature_2),
+        SEQUENCE(1, 2)
+    )) unpivoted AS feature_value, category, feature_number
 ),
--- One row for each distinct score, so that ties form one point.
-baseline_score_counts AS (
+-- One row for each distinct value.
+baseline_value_counts AS (
     SELECT
         feature_number,
         category,
-        is_number,
-        score,
-        SUM(CASE WHEN score IS NOT NULL AND weight > 0 THEN weight ELSE 0 END) AS positives,
-        CAST(0 AS DOUBLE) AS negatives,
-        MAX(CASE WHEN weight > 0 THEN score END) AS highest,
-        COUNT(CASE WHEN score IS NOT NULL AND weight IS NOT NULL THEN 1 END) AS n,
+        CASE WHEN weight > 0 THEN feature_value END AS lowest,
+        SUM(CASE WHEN weight > 0 THEN weight ELSE 0 END) AS total,
+        COUNT(CASE WHEN weight IS NOT NULL THEN 1 END) AS n,
         COUNT(*) AS row_count,
         COUNT(CASE WHEN weight < 0 OR weight > CAST('1e+290' AS DOUBLE) THEN 1 END) AS bad_weights
     FROM baseline_feature_values
-    GROUP BY feature_number, category, is_number, score
+    GROUP BY feature_number, category, CASE WHEN weight > 0 THEN feature_value END
 ),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
-baseline_cumulative AS (
+-- With few values, each has a bin. Otherwise a value goes to the bin that holds the middle of its weight.
+baseline_ranked_values AS (
     SELECT
-        baseline_score_counts.*,
-        SUM(positives) OVER (
-            PARTITION BY feature_number, category, is_number ORDER BY score DESC ROWS UNBOUNDED PRECEDING
-        ) AS tp,
-        SUM(negatives) OVER (
-            PARTITION BY feature_number, category, is_number ORDER BY score DESC ROWS UNBOUNDED PRECEDING
-        ) AS fp,
-        SUM(positives) OVER (
-            PARTITION BY feature_number, category, is_number ORDER BY score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING
-        ) AS total_positives,
-        SUM(negatives) OVER (
-            PARTITION BY feature_number, category, is_number ORDER BY score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING
-        ) AS total_negatives,
+        baseline_value_counts.*,
         CASE
-            WHEN SUM(bad_weights) OVER () > 0 THEN 'bad weight'
-            WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
-    FROM baseline_score_counts
+            WHEN lowest IS NULL THEN NULL
+            WHEN COUNT(lowest) OVER (PARTITION BY feature_number) <= 10 THEN ROW_NUMBER() OVER (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
+            ELSE LEAST(10, 1 + FLOOR(1e-9 + 10 * (SUM(total) OVER (
+                PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST ROWS UNBOUNDED PRECEDING
+            ) - total / 2)
+                / SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER (PARTITION BY feature_number)))
+        END AS quantile
+    FROM baseline_value_counts
 ),
--- Bins of equal weight. Equal values stay together, in the bin that holds the middle of their weight.
+-- What each bin holds.
 baseline_quantiles AS (
     SELECT
         feature_number,
         category,
-        is_number,
-        LEAST(10, 1 + FLOOR((1 - (tp + fp - (positives + negatives) / 2)
-            / (total_positives + total_negatives)) * 10 + 1e-9)) AS quantile,
-        MIN(score) AS lowest,
-        MAX(highest) AS highest,
-        SUM(positives) AS positives,
-        SUM(negatives) AS negatives
-    FROM baseline_cumulative
-    WHERE fault IS NULL AND positives + negatives > 0
-    GROUP BY feature_number, category, is_number, LEAST(10, 1 + FLOOR((1 - (tp + fp - (positives + negatives) / 2)
-        / (total_positives + total_negatives)) * 10 + 1e-9))
+        MIN(lowest) AS lowest,
+        MAX(lowest) AS highest,
+        MIN(CASE WHEN n > 1 THEN lowest END) AS lowest_tie,
+        SUM(COUNT(lowest)) OVER (PARTITION BY feature_number) AS value_count,
+        SUM(total) AS total,
+        SUM(n) AS n,
+        SUM(row_count) AS row_count,
+        SUM(bad_weights) AS bad_weights
+    FROM baseline_ranked_values
+    GROUP BY feature_number, category, quantile
 ),
--- A value that fills a bin alone ends it at the next float64, unless a heavier one fills the next bin.
-baseline_ends AS (
+-- How far up the gap below a bin its edge lies: halfway among few values, else close to a heavy or tied value.
+baseline_gaps AS (
     SELECT
-        neighbours.*,
+        baseline_quantiles.*,
+        LAG(highest) OVER (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST) AS below,
         CASE
-            WHEN next_lowest IS NULL OR lowest < highest OR lowest > CAST('1e+308' AS DOUBLE)
-                OR next_lowest = next_highest AND next_weight > (positives + negatives) * (1 - 1e-9)
-                THEN next_lowest
-            ELSE CASE
-                WHEN lowest < CAST('-1.7976931348623157e+308' AS DOUBLE) THEN CAST('-1.7976931348623157e+308' AS DOUBLE)
-                WHEN ABS(lowest) < CAST('1e-300' AS DOUBLE) THEN lowest + CAST('5e-324' AS DOUBLE)
-                ELSE lowest + ABS(lowest) * CAST('1.1102230246251568e-16' AS DOUBLE)
-            END
-        END AS high
-    FROM (
-        SELECT
-            baseline_quantiles.*,
-            LEAD(lowest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_lowest,
-            LEAD(highest) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_highest,
-            LEAD(positives + negatives) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS next_weight
-        FROM baseline_quantiles
-    ) neighbours
+            WHEN value_count <= 10 AND GREATEST(total, LAG(total) OVER (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)) * 1.999998
+                <= SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER (PARTITION BY feature_number) THEN 0.5
+            WHEN LAG(highest) OVER (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST) = LAG(lowest) OVER (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
+                AND (lowest < highest OR total < 0.999999 * LAG(total) OVER (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)) THEN 0.001
+            WHEN value_count <= 10 OR lowest = lowest_tie AND lowest <> FLOOR(lowest) THEN 0.999
+        END AS gap_share
+    FROM baseline_quantiles
 ),
--- Each bin begins where the one before it ends.
+-- A bin is low <= value < the next bin's low. An edge inside a gap is rounded to ten decimals.
 baseline_bins AS (
     SELECT
-        feature_number,
-        category,
-        is_number,
-        ROW_NUMBER() OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS bin,
-        LAG(high) OVER (PARTITION BY feature_number, category, is_number ORDER BY lowest ASC) AS low,
-        high,
-        lowest,
-        positives,
-        negatives
-    FROM baseline_ends
+        baseline_gaps.*,
+        CASE WHEN lowest IS NOT NULL THEN ROW_NUMBER() OVER (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
+            + CASE WHEN value_count = 1 AND ABS(lowest) < 1e99 THEN 1 ELSE 0 END END AS bin,
+        CASE
+            WHEN value_count = 1 AND ABS(lowest) < 1e99 THEN lowest - 1e-9 * GREATEST(1, ABS(lowest))
+            WHEN below IS NULL OR lowest IS NULL THEN NULL
+            WHEN gap_share IS NULL OR ABS(lowest) > 1e15 OR ABS(below) > 1e15 THEN lowest
+            WHEN lowest - below < 1e-6 * GREATEST(1, ABS(lowest)) THEN lowest
+            ELSE ROUND((below + (lowest - below) * gap_share) * 1e10) / 1e10
+        END AS low
+    FROM baseline_gaps
 ),
--- The bins of all features. That of a constant holds no other value.
-baseline_feature_bins AS (
+-- What the next step puts beside each row. A join costs less here than a window.
+baseline_checked_totals AS (
     SELECT
-        feature_number,
-        category,
-        CASE WHEN is_number = 1 THEN bin END AS bin,
-        CASE WHEN is_number = 1 AND low IS NULL AND high IS NULL AND lowest < CAST('1e+308' AS DOUBLE)
-            THEN lowest
-            ELSE low
-        END AS low,
-        CASE WHEN is_number = 1 AND low IS NULL AND high IS NULL AND lowest < CAST('1e+308' AS DOUBLE)
-            THEN CASE
-                WHEN lowest < CAST('-1.7976931348623157e+308' AS DOUBLE) THEN CAST('-1.7976931348623157e+308' AS DOUBLE)
-                WHEN ABS(lowest) < CAST('1e-300' AS DOUBLE) THEN lowest + CAST('5e-324' AS DOUBLE)
-                ELSE lowest + ABS(lowest) * CAST('1.1102230246251568e-16' AS DOUBLE)
-            END
-            ELSE high
-        END AS high,
-        positives,
-        negatives
+        CASE
+            WHEN SUM(bad_weights) > 0 THEN 'bad weight'
+            WHEN COALESCE(SUM(n), 0) = 0 THEN 'no usable rows'
+        END AS fault
     FROM baseline_bins
 ),
--- The only step that names the source.
-source_rows AS (
+-- The fault is NULL if the whole input is sound.
+baseline_checked AS (
     SELECT
-        scores.q AS feature_1,
-        scores.guess AS feature_2
-    FROM scores
+        baseline_bins.*,
+        fault
+    FROM baseline_bins
+    CROSS JOIN baseline_checked_totals
 ),
--- NaN counts as missing.
+-- The only step that names this table. NaN counts as missing.
 cases AS (
     SELECT
-        NULLIF(CAST(feature_1 AS DOUBLE), CAST('NaN' AS DOUBLE)) AS feature_1,
-        CASE WHEN CAST(feature_2 AS STRING) <> 'NaN'
-            THEN REGEXP_REPLACE(CAST(feature_2 AS STRING), '[.]0+$', '')
+        NULLIF(CAST(scores.q AS DOUBLE), CAST('NaN' AS DOUBLE)) AS feature_1,
+        CASE WHEN CAST(scores.guess AS STRING) <> 'NaN'
+            THEN REGEXP_REPLACE(REGEXP_REPLACE(CAST(scores.guess AS STRING), '[.]0+$', ''), '^-0$', '0')
         END AS feature_2
-    FROM source_rows
-),
--- Where each range starts, and where the last ends if it does.
-edges AS (
-    SELECT feature_number, bin, COALESCE(low, CAST('-inf' AS DOUBLE)) AS edge
-    FROM baseline_feature_bins
-    WHERE bin IS NOT NULL
-    UNION ALL
-    SELECT feature_number, 2, high
-    FROM baseline_feature_bins
-    WHERE bin = 1 AND low IS NOT NULL
+    FROM scores
 ),
 -- Each row once for each feature.
-rows_to_bin AS (
+feature_values AS (
     SELECT
-        CASE bin
-            WHEN 1 THEN feature_1
-            WHEN 2 THEN CAST(NULL AS DOUBLE)
-        END AS feature_value,
-        CASE bin
-            WHEN 1 THEN CAST(NULL AS STRING)
-            WHEN 2 THEN feature_2
-        END AS category,
-        bin AS feature_number
+        feature_value,
+        category,
+        feature_number
     FROM cases
-    CROSS JOIN (SELECT EXPLODE(SEQUENCE(1, 2)) AS bin) numbers
+    LATERAL VIEW INLINE(ARRAYS_ZIP(
+        ARRAY(feature_1, CAST(NULL AS DOUBLE)),
+        ARRAY(CAST(NULL AS STRING), feature_2),
+        SEQUENCE(1, 2)
+    )) unpivoted AS feature_value, category, feature_number
 ),
--- Each with its bin.
+-- Each value with its bin.
 binned_rows AS (
     SELECT
-        feature_number,
-        category,
-        CASE WHEN feature_value IS NOT NULL THEN COALESCE(bin, 0) END AS bin
-    FROM rows_to_bin
+        feature_values.*,
+        CASE WHEN feature_value IS NOT NULL THEN 1 + COALESCE(edge_count, 0) END AS bin
+    FROM feature_values
     LEFT JOIN (
-        SELECT feature_number AS edge_feature, bin, edge, LEAD(edge) OVER (PARTITION BY feature_number ORDER BY bin ASC) AS next_edge
-        FROM edges
-    ) ranges
-        ON edge_feature = feature_number AND feature_value >= edge AND (feature_value < next_edge OR next_edge IS NULL)
+        SELECT
+            feature_number AS edge_group_1,
+            low AS edge,
+            LEAD(low) OVER (PARTITION BY feature_number ORDER BY low ASC) AS next_edge,
+            ROW_NUMBER() OVER (PARTITION BY feature_number ORDER BY low ASC) AS edge_count
+        FROM (
+            SELECT feature_number, low FROM baseline_bins WHERE low IS NOT NULL
+            UNION ALL -- The bin of a constant also ends, so that it holds no other value.
+            SELECT feature_number, lowest + 1e-9 * GREATEST(1, ABS(lowest)) FROM baseline_bins
+            WHERE value_count = 1 AND ABS(lowest) < 1e99
+        ) edges
+    ) ranges ON feature_number = edge_group_1
+        AND feature_value >= edge
+        AND CASE WHEN feature_value >= next_edge THEN 1 ELSE 0 END = 0
 ),
 -- What each bin holds.
 bin_counts AS (
@@ -217,102 +162,41 @@ bin_counts AS (
         feature_number,
         category,
         bin,
-        CAST(COUNT(*) AS DOUBLE) AS total,
-        COUNT(*) AS n,
-        COUNT(*) AS row_count
+        CAST(COUNT(*) AS DOUBLE) AS total
     FROM binned_rows
     GROUP BY feature_number, category, bin
 ),
--- What the next step puts beside each row. A join costs less here than a window.
-checked_totals AS (
+-- The kind of each bin: 1 a range, 2 a category, 3 a special value, 4 missing, 5 unseen in the baseline.
+kinds AS (
     SELECT
+        both_sides.*,
         CASE
-            WHEN COALESCE(SUM(n), 0) = 0 THEN 'no usable rows'
-        END AS fault
-    FROM bin_counts
-),
--- The fault is NULL if the whole input is sound.
-checked AS (
-    SELECT
-        bin_counts.*,
-        fault
-    FROM bin_counts
-    CROSS JOIN checked_totals
-),
--- The source and the baseline.
-both_sides AS (
-    SELECT
-        both_kinds.*,
-        1 AS baseline_group
+            WHEN bin IS NULL AND category IS NULL THEN 4
+            WHEN SUM(baseline_total) OVER (PARTITION BY feature_number, category, bin) = 0 THEN 5
+            WHEN bin IS NULL THEN 2
+            ELSE 1
+        END AS kind_number
     FROM (
-        SELECT
-            0 AS is_baseline, feature_number, category, bin,
-            n, total, NULL AS low, NULL AS high, NULL AS baseline_total
-        FROM checked WHERE fault IS NULL
+        SELECT feature_number, category, bin, total AS n, total, 0 AS baseline_n, 0 AS baseline_total
+        FROM bin_counts
         UNION ALL
-        SELECT
-            1, feature_number, category, bin,
-            NULL, NULL, low, high, positives + negatives
-        FROM baseline_feature_bins
-    ) both_kinds
+        SELECT feature_number, category, bin, 0, 0, n, total
+        FROM (SELECT * FROM baseline_checked WHERE fault IS NULL) sound
+    ) both_sides
 ),
--- Each group beside its baseline. A faulty baseline gives no rows.
-compared AS (
-    SELECT
-        feature_number,
-        category,
-        bin,
-        MAX(n) AS n,
-        MAX(total) AS total,
-        MAX(low) AS low,
-        MAX(high) AS high,
-        MAX(baseline_total) AS baseline_total
-    FROM (
-        SELECT baseline_group, feature_number, category, bin, n, total, low, high, baseline_total
-        FROM both_sides
-        WHERE is_baseline = 0
-        UNION ALL
-        SELECT
-            our_groups.baseline_group, feature_number, category, bin,
-            n, total, low, high, baseline_total
-        FROM (SELECT DISTINCT baseline_group FROM both_sides WHERE is_baseline = 0) our_groups
-        JOIN (SELECT * FROM both_sides WHERE is_baseline = 1) their_rows
-            ON their_rows.baseline_group = our_groups.baseline_group
-    ) paired
-    CROSS JOIN (
-        SELECT COUNT(*) AS baseline_rows
-        FROM both_sides
-        WHERE is_baseline = 1
-    ) whole_baseline
-    WHERE baseline_rows > 0
-    GROUP BY feature_number, category, bin
-),
--- Each side's share of weight in each bin. All values that the baseline lacks form one.
+-- Each side's share of weight in each bin. All unseen values form one bin.
 shares AS (
     SELECT
         feature_number,
         kind_number,
-        category,
-        bin,
-        low,
-        high,
+        CASE WHEN kind_number < 5 THEN category END AS category,
+        CASE WHEN kind_number < 5 THEN bin END AS bin,
         SUM(n) AS n,
-        COALESCE(SUM(total), 0) / NULLIF(SUM(SUM(total)) OVER (PARTITION BY feature_number), 0) AS actual_share,
-        COALESCE(SUM(baseline_total), 0) / SUM(SUM(baseline_total)) OVER (PARTITION BY feature_number) AS baseline_share
-    FROM (
-        SELECT
-            feature_number, low, high, n, total, baseline_total,
-            CASE
-                WHEN category IS NULL AND bin IS NULL THEN 3
-                WHEN baseline_total IS NULL THEN 4
-                WHEN bin IS NULL THEN 2
-                ELSE 1
-            END AS kind_number,
-            CASE WHEN baseline_total IS NOT NULL THEN category END AS category,
-            CASE WHEN baseline_total IS NOT NULL THEN bin END AS bin
-        FROM compared
-    ) kinds
-    GROUP BY feature_number, kind_number, category, bin, low, high
+        SUM(total) / NULLIF(SUM(SUM(total)) OVER (PARTITION BY feature_number), 0) AS actual_share,
+        SUM(baseline_total) / NULLIF(SUM(SUM(baseline_total)) OVER (PARTITION BY feature_number), 0) AS baseline_share,
+        LEAST(SUM(SUM(n)) OVER (), SUM(SUM(baseline_total)) OVER ()) AS fewest_rows
+    FROM kinds
+    GROUP BY feature_number, kind_number, CASE WHEN kind_number < 5 THEN category END, CASE WHEN kind_number < 5 THEN bin END
 )
 -- Each feature's index. An empty bin counts as a share of 0.0001.
 SELECT
@@ -321,12 +205,13 @@ SELECT
         WHEN 2 THEN 'guess'
     END AS STRING) AS feature,
     CAST(SUM(n) AS BIGINT) AS n,
-    SUM((CASE WHEN actual_share = 0 THEN 1e-4 ELSE actual_share END
-            - CASE WHEN baseline_share = 0 THEN 1e-4 ELSE baseline_share END)
-        * LN(CASE WHEN actual_share = 0 THEN 1e-4 ELSE actual_share END
-            / CASE WHEN baseline_share = 0 THEN 1e-4 ELSE baseline_share END)) AS psi,
-    SUM(CASE WHEN kind_number = 3 THEN actual_share ELSE 0 * actual_share END) AS missing_rate,
-    SUM(CASE WHEN kind_number = 3 THEN baseline_share ELSE 0 * baseline_share END) AS baseline_missing_rate
+    SUM((CASE actual_share WHEN 0 THEN 1e-4 ELSE actual_share END
+            - CASE baseline_share WHEN 0 THEN 1e-4 ELSE baseline_share END)
+        * LN(CASE actual_share WHEN 0 THEN 1e-4 ELSE actual_share END
+            / CASE baseline_share WHEN 0 THEN 1e-4 ELSE baseline_share END)) AS psi,
+    SUM(CASE WHEN kind_number = 4 THEN 1 ELSE 0 END * actual_share) AS missing_rate,
+    SUM(CASE WHEN kind_number = 4 THEN 1 ELSE 0 END * baseline_share) AS baseline_missing_rate
 FROM shares
+WHERE fewest_rows > 0
 GROUP BY feature_number
 ORDER BY feature_number ASC

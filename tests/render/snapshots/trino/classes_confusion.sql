@@ -1,5 +1,5 @@
 WITH
--- The only step that names the source.
+-- The only step that names this table.
 source_rows AS (
     SELECT
         scores.y AS label,
@@ -27,9 +27,12 @@ predictions AS (
             WHEN probability_1 THEN 1
             WHEN probability_2 THEN 2
         END AS predicted,
-        CASE label
-            WHEN 1 THEN probability_1
-            WHEN 2 THEN probability_2
+        CASE WHEN probability_1 IS NOT NULL AND probability_2 IS NOT NULL THEN
+            CASE label
+                WHEN 1 THEN probability_1
+                WHEN 2 THEN probability_2
+                ELSE 0
+            END
         END AS hit
     FROM cases
 ),
@@ -38,16 +41,10 @@ cells AS (
     SELECT
         label,
         predicted,
-        CAST(COUNT(CASE WHEN label IS NOT NULL AND
-            probability_1 IS NOT NULL AND
-            probability_2 IS NOT NULL THEN 1 END) AS DOUBLE) AS total,
-        COUNT(CASE WHEN label IS NOT NULL AND
-            probability_1 IS NOT NULL AND
-            probability_2 IS NOT NULL THEN 1 END) AS n,
+        CAST(COUNT(CASE WHEN label IS NOT NULL AND hit IS NOT NULL THEN 1 END) AS DOUBLE) AS total,
+        COUNT(CASE WHEN label IS NOT NULL AND hit IS NOT NULL THEN 1 END) AS n,
         COUNT(*) AS row_count,
-        COUNT(CASE WHEN label = 0 AND label IS NOT NULL AND
-            probability_1 IS NOT NULL AND
-            probability_2 IS NOT NULL THEN 1 END) AS unknown_label
+        COUNT(CASE WHEN label = 0 AND label IS NOT NULL AND hit IS NOT NULL THEN 1 END) AS unknown_label
     FROM predictions
     GROUP BY label, predicted
 ),
@@ -61,12 +58,12 @@ checked AS (
         END AS fault
     FROM cells
 ),
--- Each class that is observed or predicted, with those two weights and the weight that is both.
+-- Each class's weight as observed, as predicted, and as both.
 class_counts AS (
     SELECT
         CASE WHEN is_predicted = 0 THEN label ELSE predicted END AS class,
-        SUM(CASE WHEN is_predicted = 0 THEN total ELSE 0 END) AS support,
-        SUM(CASE WHEN is_predicted = 1 THEN total ELSE 0 END) AS flagged,
+        SUM((1 - is_predicted) * total) AS support,
+        SUM(is_predicted * total) AS flagged,
         SUM(CASE WHEN is_predicted = 0 AND label = predicted THEN total ELSE 0 END) AS tp
     FROM checked
     CROSS JOIN (SELECT 0 AS is_predicted UNION ALL SELECT 1) sides

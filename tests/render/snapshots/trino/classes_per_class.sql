@@ -1,5 +1,5 @@
 WITH
--- The only step that names the source.
+-- The only step that names this table.
 source_rows AS (
     SELECT
         scores.y AS label,
@@ -27,9 +27,12 @@ predictions AS (
             WHEN probability_1 THEN 1
             WHEN probability_2 THEN 2
         END AS predicted,
-        CASE label
-            WHEN 1 THEN probability_1
-            WHEN 2 THEN probability_2
+        CASE WHEN probability_1 IS NOT NULL AND probability_2 IS NOT NULL THEN
+            CASE label
+                WHEN 1 THEN probability_1
+                WHEN 2 THEN probability_2
+                ELSE 0
+            END
         END AS hit
     FROM cases
 ),
@@ -38,16 +41,10 @@ cells AS (
     SELECT
         label,
         predicted,
-        CAST(COUNT(CASE WHEN label IS NOT NULL AND
-            probability_1 IS NOT NULL AND
-            probability_2 IS NOT NULL THEN 1 END) AS DOUBLE) AS total,
-        COUNT(CASE WHEN label IS NOT NULL AND
-            probability_1 IS NOT NULL AND
-            probability_2 IS NOT NULL THEN 1 END) AS n,
+        CAST(COUNT(CASE WHEN label IS NOT NULL AND hit IS NOT NULL THEN 1 END) AS DOUBLE) AS total,
+        COUNT(CASE WHEN label IS NOT NULL AND hit IS NOT NULL THEN 1 END) AS n,
         COUNT(*) AS row_count,
-        COUNT(CASE WHEN label = 0 AND label IS NOT NULL AND
-            probability_1 IS NOT NULL AND
-            probability_2 IS NOT NULL THEN 1 END) AS unknown_label
+        COUNT(CASE WHEN label = 0 AND label IS NOT NULL AND hit IS NOT NULL THEN 1 END) AS unknown_label
     FROM predictions
     GROUP BY label, predicted
 ),
@@ -61,12 +58,12 @@ checked AS (
         END AS fault
     FROM cells
 ),
--- Each class that is observed or predicted, with those two weights and the weight that is both.
+-- Each class's weight as observed, as predicted, and as both.
 class_counts AS (
     SELECT
         CASE WHEN is_predicted = 0 THEN label ELSE predicted END AS class,
-        SUM(CASE WHEN is_predicted = 0 THEN total ELSE 0 END) AS support,
-        SUM(CASE WHEN is_predicted = 1 THEN total ELSE 0 END) AS flagged,
+        SUM((1 - is_predicted) * total) AS support,
+        SUM(is_predicted * total) AS flagged,
         SUM(CASE WHEN is_predicted = 0 AND label = predicted THEN total ELSE 0 END) AS tp
     FROM checked
     CROSS JOIN (SELECT 0 AS is_predicted UNION ALL SELECT 1) sides
@@ -77,9 +74,7 @@ class_counts AS (
 usable_rows AS (
     SELECT predictions.*
     FROM predictions
-    WHERE label IS NOT NULL AND
-        probability_1 IS NOT NULL AND
-        probability_2 IS NOT NULL
+    WHERE label IS NOT NULL AND hit IS NOT NULL
 ),
 -- Each with the weight of its class.
 supported_rows AS (
@@ -136,36 +131,19 @@ class_areas AS (
     FROM cumulative
     GROUP BY class
 ),
--- Each class's counts and areas in one row.
-class_values AS (
-    SELECT
-        class,
-        MAX(support) AS support,
-        MAX(flagged) AS flagged,
-        MAX(tp) AS tp,
-        MAX(roc_auc) AS roc_auc,
-        MAX(pairwise_auc) AS pairwise_auc,
-        MAX(average_precision) AS average_precision
-    FROM (
-        SELECT class, support, flagged, tp, NULL AS roc_auc, NULL AS pairwise_auc, NULL AS average_precision
-        FROM class_counts
-        UNION ALL
-        SELECT class, NULL, NULL, NULL, roc_auc, pairwise_auc, average_precision
-        FROM class_areas
-    ) both_kinds
-    GROUP BY class
-),
 -- Each class's rates, and its shares of all that is observed and of all that is predicted.
 class_rates AS (
     SELECT
-        class_values.*,
-        support / SUM(support) OVER () AS support_share,
-        flagged / SUM(flagged) OVER () AS flagged_share,
+        class_counts.*,
+        support / NULLIF(SUM(support) OVER (), 0) AS support_share,
+        flagged / NULLIF(SUM(flagged) OVER (), 0) AS flagged_share,
+        roc_auc, pairwise_auc, average_precision,
         tp / NULLIF(flagged, 0) AS precision,
         tp / NULLIF(support, 0) AS recall,
         2 * tp / NULLIF(2 * tp + (flagged - tp) + (support - tp), 0) AS f1
-    FROM class_values
-    WHERE support IS NOT NULL
+    FROM class_counts
+    LEFT JOIN class_areas
+        ON class_areas.class = class_counts.class
 )
 -- The same, with the classes by name.
 SELECT
