@@ -47,7 +47,7 @@ def test_agrees_with_exact_fractions(db):
         tables(),
         cuttings,
         st.sampled_from(["share", "keep"]),
-        fixed=[FIXED_TABLE, {"bins": 3}, "share"],
+        fixed=[FIXED_TABLE, 3, "share"],
     )
     def check(table, cutting, ties):
         if isinstance(cutting, int):

@@ -3,11 +3,13 @@ import json
 import subprocess
 
 import pytest
+import sqlalchemy as sa
 
-from scoresql import ScoreSqlError
+from scoresql import Scores, ScoreSqlError
 from scoresql._api import job_file
 from scoresql._cli.values import named_values
 from scoresql._engines import dialect_named
+from scoresql._model.target import Target
 from scoresql._tasks import jobs
 from tests.support import shells
 from tests.support.databases import new_name
@@ -119,3 +121,17 @@ def test_how_the_command_line_types_values():
     values = named_values([f"k{i}={text}" for i, text in enumerate(texts)]).values()
     wanted = [3, 0.5, True, dt.date(2026, 1, 31), "v3", "007", "1.10", "3", "nan", "1 # 2"]
     assert list(map(repr, values)) == list(map(repr, wanted))
+
+
+def test_a_job_of_three_saves_sends_few_statements(pg):
+    table, sent = pg.table(y=[1, 0, None], p=[0.9, 0.1, 0.5], g=[1, 1, 2]), []
+    scores = Scores(table, label="y", score="p", by="g", where={"g": [1, 2]})
+    requests = [query._request for query in (scores.auc(), scores.volume(), scores.summary())]
+    tasks = [jobs.Task(one, Target.checked(one, new_name(), None, "g"), ()) for one in requests]
+    jobs.run(tasks, pg.engine, None)
+    with pg.engine.connect() as connection:
+        sa.event.listen(connection, "before_cursor_execute", lambda *given: sent.append(given[2]))
+        jobs.run(tasks, connection, None)
+        assert connection.exec_driver_sql("SHOW jit").scalar() == "on"
+    assert len(sent) <= 70
+    assert sum("scoresql_copy" in text and text.endswith("LIMIT 0") for text in sent) == 1

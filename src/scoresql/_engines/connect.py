@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from scoresql._engines import EMBEDDED, ENGINES, engine_module
@@ -47,7 +47,7 @@ def connect(
             raise ScoreSqlError(
                 "The connection is closed or lost. Open another, or pass its Engine."
             )
-        yield engine.Session(db, timeout, is_callers=is_callers)
+        yield stack.enter_context(closing(engine.Session(db, timeout, is_callers=is_callers)))
 
 
 def own_database(frame: Frame) -> Database | None:

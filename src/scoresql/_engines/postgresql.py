@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from typing import Any
 
 from sqlalchemy.dialects.postgresql.base import RESERVED_WORDS
@@ -70,6 +70,13 @@ class Session(LinkedSession):
     dialect = DIALECT
     has_temporary_tables = True
 
+    def __init__(self, connection: Any, timeout: float | None, *, is_callers: bool) -> None:
+        self._reading: ExitStack | None = None
+        self._may_fail = False
+        # The earlier value of each setting that we have changed until the transaction ends.
+        self._replaced: dict[str, str] = {}
+        super().__init__(connection, timeout, is_callers=is_callers)
+
     def table_size(self, name: Sequence[str]) -> float | None:
         whole = ".".join(map(self.dialect.identifier, name))
         found = self.fetch(fill(self._sql.table_size, {"whole": whole})).rows
@@ -81,23 +88,66 @@ class Session(LinkedSession):
     def version(self) -> str:
         return str(self.fetch(self._sql.version).rows[0][0]).split()[1]
 
+    def close(self) -> None:
+        with self._as_errors():
+            self._end_reading()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        self.close()
+        with super().snapshot(), closing(self):
+            yield
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.close()
+        goes_on = self._in_transaction() or self._is_callers
+        with super().transaction():
+            try:
+                yield
+                if goes_on and self._replaced:
+                    self._send(fill(self._sql.set_locally, self._replaced))
+            finally:
+                self._replaced = {}
+
+    def attempt(self) -> AbstractContextManager[object]:
+        self._may_fail = True
+        (stack := ExitStack()).callback(setattr, self, "_may_fail", False)
+        return stack
+
     @contextmanager
     def _guard(self, reads: Sequence[Cases]) -> Iterator[None]:
-        """Our settings end with the statement, and its error does not abort the transaction."""
+        """Statements that only read share one transaction or savepoint, which is rolled back with
+        our settings. An error ends it, and so leaves the caller's own transaction usable."""
         settings = dict(self._sql.settings)
         if any(cases.label_table for cases in reads):
             settings |= self._sql.join_settings
-        with ExitStack() as stack:
-            if self._in_transaction():
-                stack.enter_context(self._undone_on_error(always=not self._is_writing))
-            else:
-                stack.enter_context(self._rolled_back())
-            if not self._is_writing:
-                self._send(self._sql.read_only)
-            before = self._send(fill(self._sql.set_locally, settings)).rows[0][::2]
+        if self._is_writing:
+            self._set(settings)
+            with self._undone_on_error() if reads or self._may_fail else nullcontext():
+                yield
+            return
+        if not self._reading:
+            self._reading = ExitStack()
+            is_inside = self._in_transaction()
+            scope = self._undone_on_error(always=True) if is_inside else self._rolled_back()
+            self._reading.enter_context(scope)
+        try:
+            self._set(settings | self._sql.read_only)
             yield
-            if self._is_writing:
-                self._send(fill(self._sql.set_locally, dict(zip(settings, before, strict=True))))
+        except BaseException:
+            self._end_reading()
+            raise
+
+    def _set(self, settings: dict[str, str]) -> None:
+        if new := {name: value for name, value in settings.items() if name not in self._replaced}:
+            before = self._send(fill(self._sql.set_locally, new)).rows[0][::2]
+            self._replaced = self._replaced | dict(zip(new, before, strict=True))
+
+    def _end_reading(self) -> None:
+        if reading := self._reading:
+            self._reading, self._replaced = None, {}
+            reading.close()
 
     @contextmanager
     def _undone_on_error(self, always: bool = False) -> Iterator[None]:

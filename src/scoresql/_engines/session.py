@@ -9,7 +9,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -123,6 +123,13 @@ class Session(ABC):
         """Those of a table that an INSERT which does not name them leaves NULL."""
         statement = fill(save_macros(self.dialect).columns_without_default, save)
         return [self.dialect.given_name(name) for name, *_ in self.fetch(statement).rows]
+
+    def attempt(self) -> AbstractContextManager[object]:
+        """Inside, a statement may fail without ending the transaction, where the engine allows."""
+        return nullcontext()
+
+    def close(self) -> None:  # noqa: B027
+        """Ends what the session has begun on its connection, which stays open."""
 
     def can_stage(self) -> bool:
         """May a result wait in a table of its own?"""

@@ -71,8 +71,14 @@ def unlike_features(cases: Cases, baseline: Cases) -> dict[str, ScoreSqlError]:
 
 
 def types(cases: Cases, session: Session) -> dict[str, str]:
-    found = session.fetch(statements.types(cases, session.dialect)).types
-    return dict(zip(cases.described, found, strict=True))
+    """Each is asked for once in a session. A copy of ours is described whole, for all metrics."""
+    is_copy = cases.as_described is not cases
+    write = statements.all_columns if is_copy else statements.types
+    statement = write(cases.alone(0) if is_copy else cases, session.dialect)
+    found = session.remembered(statement, lambda: session.fetch(statement))
+    if not is_copy:
+        return dict(zip(cases.described, found.types, strict=True))
+    return {key: found.types[found.names.index(name)] for key, name in cases.described.items()}
 
 
 def _check_keys(cases: Cases, session: Session) -> None:

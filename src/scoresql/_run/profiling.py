@@ -39,7 +39,7 @@ def with_facts(request: Request, session: Session) -> Request:
         if not sources.is_repeatable(cases, session.dialect):
             return cases
         name = None if isinstance(cases.source, Frame) else sources.table_name(cases.source)
-        rows = session.table_size(name) if name else 0
+        rows = session.remembered(tuple(name), partial(session.table_size, name)) if name else 0
         return cases.knowing(is_table=rows is not None, rows=rows or 0)
 
     request = request.with_each(known)

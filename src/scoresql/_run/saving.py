@@ -115,7 +115,8 @@ class _Saver:
                     "or commit before it."
                 )
             try:
-                session.fetch(fill(self.sql.create, save, shape))
+                with session.attempt():
+                    session.fetch(fill(self.sql.create, save, shape))
                 return
             except StatementError as error:
                 # Another save may have been quicker.
@@ -157,7 +158,8 @@ class _Saver:
 
     def _described(self, save: Save) -> Rows | None:
         try:
-            return self._session.fetch(fill(self.sql.describe, save))
+            with self._session.attempt():
+                return self._session.fetch(fill(self.sql.describe, save))
         except StatementError:
             return None
 
@@ -202,7 +204,8 @@ class _Saver:
     def _matching(self, save: Save, groups: list[str]) -> int:
         """The saved rows that have the key, and in these columns the values of a new row."""
         statement = fill(self.sql.count_matching, save, self._fresh(save), groups)
-        return int(self._session.fetch(statement, reads=save.request.all_cases).rows[0][0])
+        reads = () if self.stages else save.request.all_cases
+        return int(self._session.fetch(statement, reads=reads).rows[0][0])
 
 
 def _unmatched(save: Save) -> ScoreSqlError:
