@@ -22,7 +22,7 @@ def surveyed(files: Files, cases: Cases, side: int, session: Session) -> Files:
     names = list(
         {n.lower(): n for part in files.parts for n in (*part.names, *part.partitions)}.values()
     )
-    uses = Uses(cases, side, names)
+    uses = Uses(cases, side, names, dialect)
     typed = [name for name in names if name.lower() in {*uses.numbers, *uses.keys, *uses.compared}]
     statement = fill(
         macros(dialect, "files/values").survey,
@@ -123,7 +123,10 @@ def with_json_times(files: Files, cases: Cases, side: int, session: Session) -> 
         found = session.fetch(statements.all_columns(alone, session.dialect))
     except StatementError as error:
         raise ScoreSqlError(f"{alone.source} cannot be read as JSON Lines. {error}") from None
-    uses, way = Uses(cases, side, found.names), "given" if cases.csv.date_format else "iso"
+    uses, way = (
+        Uses(cases, side, found.names, session.dialect),
+        "given" if cases.csv.date_format else "iso",
+    )
     texts = [name for name, type_ in zip(found.names, found.types, strict=True) if type_ == "text"]
     type_ = _zoned(CsvType("timestamp", way), uses)
     return replace(files, types={name: type_ for name in texts if name.lower() in uses.dated})

@@ -6,7 +6,7 @@ from scoresql._model.period import Period
 from scoresql._model.request import Request
 from scoresql._model.target import Target
 from scoresql._render.dialect import Dialect
-from scoresql._render.tokens import columns_in
+from scoresql._render.parsing import columns_in
 
 
 def matched_groups(request: Request, target: Target, dialect: Dialect) -> list[str]:

@@ -10,7 +10,7 @@ from zlib import crc32
 from scoresql._model.cases import LABEL_ROLES, Cases, Column, Source
 from scoresql._model.fragments import Sql
 from scoresql._model.sources import Frame
-from scoresql._render import files, tokens
+from scoresql._render import files, parsing, tokens
 from scoresql._render.dialect import Dialect
 from scoresql._render.templates import macros, value_of
 from scoresql._render.tokens import inlined, protected, split_with, verbatim
@@ -187,7 +187,7 @@ def is_repeatable(cases: Cases, dialect: Dialect) -> bool:
     is_lazy = isinstance(cases.source, Frame) and cases.source.is_lazy
     is_stored = not is_lazy and (isinstance(cases.source, Path) or table_name(cases.source))
     return bool(is_stored and not cases.label_table and not cases.is_csv) and all(
-        tokens.is_repeatable(sql, dialect) for sql in given if isinstance(sql, Sql)
+        parsing.is_repeatable(sql, dialect) for sql in given if isinstance(sql, Sql)
     )
 
 

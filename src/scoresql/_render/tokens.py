@@ -9,13 +9,8 @@ from scoresql._model.errors import ScoreSqlError
 from scoresql._model.fragments import Sql
 from scoresql._render.dialect import Dialect, wrapped
 
-_MARKS = "(,+-*/%<=>|"
-_REPEATABLE = {
-    *("AND", "OR", "NOT", "IN", "BETWEEN", "CASE", "WHEN", "THEN", "ELSE", "CAST", "COALESCE"),
-    *("NULLIF", "ABS", "ROUND", "FLOOR", "LN", "EXP", "LOWER", "UPPER", "DATE_TRUNC"),
-}
 _BEFORE_A_NAME = {
-    *(*_MARKS, ".", "[", "WITH", "SELECT", "DISTINCT", "AS", "FROM", "JOIN", "ON", "WHERE", "BY"),
+    *(*"(,+-*/%<=>|.[", "WITH", "SELECT", "DISTINCT", "AS", "FROM", "JOIN", "ON", "WHERE", "BY"),
     *("HAVING", "AND", "OR", "NOT", "BETWEEN", "CASE", "WHEN", "THEN", "ELSE"),
 }
 
@@ -79,24 +74,6 @@ def _value(name: str, fragment: Sql, dialect: Dialect) -> str:
         raise ScoreSqlError(f"The list for :{name} is empty, which SQL cannot say. Leave it out.")
     is_list = hasattr(value, "__len__") and not isinstance(value, str)
     return f"({wrapped(literals)})" if is_list else literals[0]
-
-
-def is_repeatable(fragment: Sql, dialect: Dialect) -> bool:
-    """Is it sure to give the same value for the same row? A subquery or a function may not."""
-    words = [piece.upper() for kind, piece in tokens(fragment.text, dialect) if kind != "space"]
-    called = {word for word, after in pairwise(words) if after == "(" and word[-1] not in _MARKS}
-    return called <= _REPEATABLE and not {"SELECT", "FROM", "VALUES"} & set(words)
-
-
-def columns_in(fragment: Sql, dialect: Dialect) -> set[str] | None:
-    """The columns that an expression reads, in lower case. None if it cannot be parsed."""
-    import sqlglot
-
-    try:
-        tree = sqlglot.parse_one(finished(inlined(fragment, dialect)), read=dialect.grammar)
-    except (sqlglot.errors.SqlglotError, RecursionError):
-        return None
-    return {column.name.lower() for column in tree.find_all(sqlglot.exp.Column)}
 
 
 def picks_rows(text: str, dialect: Dialect) -> str | None:
