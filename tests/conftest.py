@@ -25,6 +25,8 @@ from tests.support.spark import SparkDatabase, session  # noqa: E402
 WIDE_BANDS = {"band_bits": 3, "partition_bits": 3}
 
 
+# `make test` tries the first two.
+WAYS = ["pg", "duck-portable", "pg-tied", "pg-printed", "duck"]
 SERVERS = {"spark", "trino"}
 SLOW = {
     *SERVERS,
@@ -40,11 +42,11 @@ SLOW = {
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A test that needs Java, Node.js, a browser or an engine's shell is for `make test-all`."""
+    """Java, Node.js, a browser, an engine's shell and further plans are for `make test-all`."""
     for item in items:
         given = item.callspec.params if hasattr(item, "callspec") else {}
         needs = {*item.fixturenames, given.get("db"), given.get("engine")}
-        if needs & SLOW:
+        if needs & SLOW or (given.get("db") in WAYS[2:] and "monkeypatch" in item.fixturenames):
             item.add_marker(pytest.mark.slow)
         if "oracle" in needs:
             item.add_marker(pytest.mark.h2)
@@ -151,9 +153,6 @@ def snowflake():
         yield warehouses.Warehouse(
             "snowflake", "snowflake://me:word@account/tests/public", examples=2
         )
-
-
-WAYS = ["pg", "pg-tied", "pg-printed", "duck", "duck-portable"]
 
 
 @pytest.fixture(params=[*WAYS, "oracle", "spark", "trino", "clickhouse"])

@@ -18,6 +18,7 @@ def folder(tmp_path_factory):
     return made
 
 
+@pytest.mark.slow
 @each_page
 def test_examples_print_what_the_page_shows(page, folder, postgresql_url):
     with manual.database(postgresql_url, folder) as url:

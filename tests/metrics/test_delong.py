@@ -20,14 +20,20 @@ Z = NormalDist().inv_cdf(0.95)
 def test_interval_and_partial_area(db):
     def row(sample, limit):
         area, error = expected.delong(sample, sample.s)
-        scaled = None
+        scaled = low = high = None
+        if error is not None:
+            low, high = max(0, area - Z * error), min(1, area + Z * error)
+            # A perfect ranking is so many pairs that all came out right.
+            pairs = int(np.bincount(sample.y).min())
+            least = stats.binomtest(pairs, pairs).proportion_ci(0.9).low
+            low, high = least if area > 1 - 1e-14 else low, 1 - least if area < 1e-14 else high
         if sample.has_both:
             scaled = roc_auc_score(sample.y, sample.ranks, sample_weight=sample.w, max_fpr=limit)
         return sample.key | {
             "roc_auc": area,
             "roc_auc_se": error,
-            "roc_auc_low": None if error is None else max(0, area - Z * error),
-            "roc_auc_high": None if error is None else min(1, area + Z * error),
+            "roc_auc_low": low,
+            "roc_auc_high": high,
             "partial_auc_standardized": scaled,
             "partial_auc": None
             if scaled is None

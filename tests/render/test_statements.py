@@ -80,6 +80,7 @@ def test_the_core_statements_read_their_source_once(pg):
 
 
 @pytest.mark.parametrize("engine", ["pg", "duck"])
+@pytest.mark.slow
 def test_printed_sql_has_the_columns_and_values_of_run(request, engine):
     db = request.getfixturevalue(engine)
     for name, query in catalogue.queries(db.table(**catalogue.ROWS)):

@@ -95,6 +95,7 @@ def test_a_message_that_names_the_cause(auc, content, name, message, where):
         auc(content, name, where=where)
 
 
+@pytest.mark.slow
 def test_an_odd_value_after_a_million_clean_rows(auc):
     clean = "y,p,code\n" + "1,2,7\n0,1,7\n" * 500_000
     assert auc(clean + "1,0.5,7\n")["roc_auc"] == pytest.approx(500_000 / 500_001, abs=1e-9)

@@ -110,6 +110,7 @@ def test_a_day_without_labels_saves_what_needs_none(request, engine, tmp_path):
         run_job(path, db.engine, day=days[2])
 
 
+@pytest.mark.slow
 def test_the_example_catches_the_planted_decay(pg):
     example = runpy.run_path(ROOT / "examples" / "monitor" / "simulate.py")
     backfill, *nights = example["simulate"](pg.engine)

@@ -11,6 +11,8 @@ import pytest
 from scoresql import Scores, ScoreSqlError, Sql
 from tests.support.databases import new_name
 
+pytestmark = pytest.mark.slow
+
 
 def wait_for(condition):
     deadline = time.monotonic() + 60

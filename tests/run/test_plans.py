@@ -159,6 +159,7 @@ def test_filters_that_differ_in_a_value_share_no_copy(counted_view):
     assert sizes == [sum(score > low for score in table().score) for low in limits]
 
 
+@pytest.mark.slow
 def test_no_plan_needs_fresh_statistics(pg, monkeypatch):
     """The planner expects one row of the new day. A nested loop would then compare all pairs."""
     monkeypatch.setattr(TUNING, "sample_rows", 20_000)

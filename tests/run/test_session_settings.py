@@ -18,6 +18,7 @@ SETTINGS = """
 """
 
 
+@pytest.mark.slow
 def test_duckdb_gives_the_same_rows_under_other_settings():
     with duckdb.connect() as usual, duckdb.connect() as other:
         other.execute(SETTINGS)

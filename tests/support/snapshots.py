@@ -1,4 +1,4 @@
-"""The SQL of each metric and dialect as files, so that a diff shows what a change does to it.
+"""The SQL of each metric as files, so that a diff shows what a change does to it.
 
 `make snapshots` writes them, and the printed examples too.
 """
@@ -11,6 +11,9 @@ from scoresql._render.script import script
 from tests.support.needs import ROOT
 
 FOLDER = ROOT / "tests" / "render" / "snapshots"
+IN_FULL = ("postgresql", "oracle")
+# Between them they use most of what differs on the other engines.
+FEW = ("auc", "lift", "drift")
 
 
 def query(metric):
@@ -32,7 +35,7 @@ def texts():
         found[ROOT / "examples" / "sql" / f"auc.{dialect}.sql"] = script(
             Planned(example), dialect_named(dialect)
         )
-        for metric in METRICS:
+        for metric in METRICS if dialect in IN_FULL else [m for m in METRICS if m.name in FEW]:
             stem = FOLDER / dialect / f"{'classes_' * metric.is_multiclass}{metric.name}"
             portable, fast = (
                 query(metric).sql(dialect, plan=plan) for plan in ("portable", "fast")

@@ -71,6 +71,7 @@ def test_the_grammar_refuses_bad_sql(grammar_errors):
     assert all(grammar_errors(bad))
 
 
+@pytest.mark.slow
 def test_it_breaks_no_rule():
     assert {name: b for name, sql in statements().items() if (b := rules.broken(sql))} == {}
 

@@ -64,31 +64,30 @@ bins AS (
     FROM (SELECT LEVEL AS bin FROM DUAL CONNECT BY LEVEL <= 20) numbers
     CROSS JOIN score_range
 ),
--- Where each bin starts and ends, in the precision of the scores.
+-- Where each bin but the first starts, in the precision of the scores.
 bin_edges AS (
-    SELECT
-        bin,
-        CASE WHEN bin > 1 THEN CASE
-            WHEN is_float32 = 0 OR ABS(low) > 3.4028235e38 THEN low
-            WHEN ABS(low) < 7.0065e-46 THEN 0
-            ELSE CAST(CAST(low AS BINARY_FLOAT) AS BINARY_DOUBLE)
-        END END AS edge,
-        CASE WHEN bin < MAX(bin) OVER () THEN CASE
-            WHEN is_float32 = 0 OR ABS(high) > 3.4028235e38 THEN high
-            WHEN ABS(high) < 7.0065e-46 THEN 0
-            ELSE CAST(CAST(high AS BINARY_FLOAT) AS BINARY_DOUBLE)
-        END END AS next_edge
+    SELECT CASE
+        WHEN is_float32 = 0 OR ABS(low) > 3.4028235e38 THEN low
+        WHEN ABS(low) < 7.0065e-46 THEN 0
+        ELSE CAST(CAST(low AS BINARY_FLOAT) AS BINARY_DOUBLE)
+    END AS edge
     FROM bins
+    WHERE bin > 1
 ),
--- Each row with its bin.
+-- Each value with its bin.
 binned_rows AS (
     SELECT
         cases.*,
-        bin
+        CASE WHEN score IS NOT NULL THEN 1 + COALESCE(edge_count, 0) END AS bin
     FROM cases
-    LEFT JOIN bin_edges
-        ON (score >= edge OR edge IS NULL)
-        AND (score < next_edge OR next_edge IS NULL)
+    LEFT JOIN (
+        SELECT
+            edge AS edge,
+            LEAD(edge) OVER (ORDER BY edge ASC) AS next_edge,
+            COUNT(*) OVER (ORDER BY edge ASC) AS edge_count
+        FROM bin_edges
+    ) ranges ON score >= edge
+        AND CASE WHEN score >= next_edge THEN 1 ELSE 0 END = 0
 ),
 -- What each bin holds.
 bin_counts AS (

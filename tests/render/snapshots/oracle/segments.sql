@@ -84,7 +84,7 @@ binned_rows AS (
             feature_number AS edge_group_1,
             lowest AS edge,
             LEAD(lowest) OVER (PARTITION BY feature_number ORDER BY lowest ASC) AS next_edge,
-            ROW_NUMBER() OVER (PARTITION BY feature_number ORDER BY lowest ASC) AS edge_count
+            COUNT(*) OVER (PARTITION BY feature_number ORDER BY lowest ASC) AS edge_count
         FROM cut_quantiles WHERE lowest IS NOT NULL
     ) ranges ON feature_number = edge_group_1
         AND feature_value >= edge

@@ -79,7 +79,7 @@ binned_rows AS (
         SELECT
             low AS edge,
             LEAD(low) OVER (ORDER BY low ASC) AS next_edge,
-            ROW_NUMBER() OVER (ORDER BY low ASC) AS edge_count
+            COUNT(*) OVER (ORDER BY low ASC) AS edge_count
         FROM baseline_bins WHERE low IS NOT NULL
     ) ranges ON score >= edge
         AND CASE WHEN score >= next_edge THEN 1 ELSE 0 END = 0

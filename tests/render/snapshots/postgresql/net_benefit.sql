@@ -30,37 +30,28 @@ bins AS MATERIALIZED (
     SELECT
         ROW_NUMBER() OVER (ORDER BY threshold ASC NULLS FIRST, place ASC) AS bin,
         threshold AS low,
-        LEAD(threshold) OVER (ORDER BY threshold ASC NULLS FIRST, place ASC) AS high,
         (SELECT MAX(is_float32) FROM cases) AS is_float32,
         place,
         threshold
     FROM thresholds
 ),
--- Where each bin starts and ends, in the precision of the scores.
+-- Where each bin but the first starts, in the precision of the scores.
 bin_edges AS (
-    SELECT
-        bin,
-        CASE WHEN bin > 1 THEN CASE
-            WHEN is_float32 = 0 OR ABS(low) > 3.4028235e38 THEN low
-            WHEN ABS(low) < 7.0065e-46 THEN 0
-            ELSE CAST(CAST(low AS REAL) AS DOUBLE PRECISION)
-        END END AS edge,
-        CASE WHEN bin < MAX(bin) OVER () THEN CASE
-            WHEN is_float32 = 0 OR ABS(high) > 3.4028235e38 THEN high
-            WHEN ABS(high) < 7.0065e-46 THEN 0
-            ELSE CAST(CAST(high AS REAL) AS DOUBLE PRECISION)
-        END END AS next_edge
+    SELECT CASE
+        WHEN is_float32 = 0 OR ABS(low) > 3.4028235e38 THEN low
+        WHEN ABS(low) < 7.0065e-46 THEN 0
+        ELSE CAST(CAST(low AS REAL) AS DOUBLE PRECISION)
+    END AS edge
     FROM bins
+    WHERE bin > 1
 ),
--- Each row with its bin.
+-- Each value with its bin.
 binned_rows AS (
     SELECT
-        fenced.*,
-        1 + WIDTH_BUCKET(score, ARRAY(SELECT edge FROM bin_edges WHERE bin > 1 ORDER BY 1)) AS bin
-    FROM (
-        SELECT * FROM cases
-        OFFSET '0' -- keeps the planner from merging this step into the next
-    ) fenced
+        cases.*,
+        1 + WIDTH_BUCKET(score, ARRAY(SELECT edge FROM bin_edges ORDER BY 1)) AS bin
+    FROM cases
+    OFFSET '0' -- keeps the planner from merging this step into the next
 ),
 -- What each bin holds.
 bin_counts AS (

@@ -145,7 +145,7 @@ binned_rows AS (
             feature_number AS edge_group_1,
             low AS edge,
             LEAD(low) OVER (PARTITION BY feature_number ORDER BY low ASC) AS next_edge,
-            ROW_NUMBER() OVER (PARTITION BY feature_number ORDER BY low ASC) AS edge_count
+            COUNT(*) OVER (PARTITION BY feature_number ORDER BY low ASC) AS edge_count
         FROM (
             SELECT feature_number, low FROM baseline_bins WHERE low IS NOT NULL
             UNION ALL -- The bin of a constant also ends, so that it holds no other value.
