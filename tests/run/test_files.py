@@ -275,6 +275,14 @@ def test_a_quote_that_is_not_closed_is_refused(auc, values):
         ),
         (("Jan-26", "Feb-26", "Dec-25", "Nov-25"), "x >= '2026-01-01'", {"date_format": "%b-%y"}),
         (("2026-01", "2026-02", "2025-12", "2025-11"), "x >= '2026-01'", {}),
+        (("9", "9", "1", "NA"), "x > CASE WHEN DATE '2026-03-02' IS NULL THEN 0 ELSE 5 END", {}),
+        (("9", "9", "1", "NA"), "x > DATE_DIFF('day', DATE '2026-02-01', DATE '2026-02-03')", {}),
+        (("9", "9", "1", "NA"), "x = DATE_PART('hour', TIMESTAMP '2026-02-01 10:00:00') - 1", {}),
+        (
+            ("03/11/2026", "03/30/2026", "03/01/2026", "02/25/2026"),
+            "TRY_STRPTIME(x, '%m/%d/%Y') > '2026-03-10'",
+            {},
+        ),
     ],
 )
 def test_a_condition_picks_the_rows_that_it_means(auc, values, where, options):

@@ -11,9 +11,12 @@ from scoresql._render.parsing import parsed
 from scoresql._render.sources import is_text_filter, place_of
 
 # SQLGlot's names of what takes text apart, and of the comparisons.
-_ON_TEXT = "strtotime substring left right splitpart replace regexp length trim like ilike"
+_ON_TEXT = re.compile(
+    "strtotime|strptime|substr|left|right|splitpart|replace|regexp|length|trim|like"
+)
 _ORDERS = ("lt", "lte", "gt", "gte", "between")
 _EQUALITIES = ("eq", "neq", "in")
+_KEEPS_VALUE = ("cast", "trycast", "paren", "add", "sub", "attimezone", "coalesce", "tuple")
 
 
 class Uses:
@@ -33,9 +36,7 @@ class Uses:
         uses = [use for fragment in fragments for use in _uses(fragment, names, dialect)]
         ordered = {name for name, how, _ in uses if how in _ORDERS}
         taken_apart = {
-            name
-            for name, how, texts in uses
-            if how.startswith(tuple(_ON_TEXT.split())) or (how == "nullif" and texts)
+            name for name, how, texts in uses if _ON_TEXT.search(how) or (how == "nullif" and texts)
         }
         on = cases.label_table.on if cases.label_table else {}
         filters = {} if cases.where is None or isinstance(cases.where, Sql) else cases.where
@@ -74,4 +75,19 @@ def _uses(fragment: Sql, names: list[str], dialect: Dialect) -> Iterator[tuple[s
         if node.key in ("column", "positionalcolumn") and name in known:
             use = node.parent or node
             how = use.name.lower() if use.key == "anonymous" else use.key
-            yield name, how, " ".join(f"'{one.name}'" for one in use.walk() if one.is_string)
+            yield name, how, " ".join(f"'{text}'" for text in _texts(use))
+
+
+def _texts(use: Any) -> Iterator[str]:
+    """The quoted texts that are operands of `use`, or the values of its operands."""
+    for operand in use.iter_expressions():
+        if operand.is_string:
+            yield operand.name
+        elif operand.key == "case":
+            outcomes = [
+                *(branch.args["true"] for branch in operand.args["ifs"]),
+                operand.args["default"],
+            ]
+            yield from (one.name for one in outcomes if one and one.is_string)
+        elif operand.key in _KEEPS_VALUE:
+            yield from _texts(operand)
