@@ -282,7 +282,7 @@ def test_clickhouse_keeps_the_order_of_a_long_result(clickhouse):
     ("change", "message"),
     [
         ({}, None),
-        ({"period": "DateTime"}, "column period would change"),
+        ({"period": "DateTime"}, "column period of .* has a time zone"),
         ({"n": "UInt8"}, "column n would change"),
         ({"roc_auc": "Float64"}, "NULL value to non-Nullable"),
     ],

@@ -90,11 +90,11 @@ def test_the_edges_in_detail_give_the_shares_in_detail(db):
 
 
 def test_bins_of_ones_own_and_special_values(db):
-    table = db.table({"x": "float64"}, x=[-999, -1, 5, 10, 19, 20, None, 20], y=[0, 1] * 4)
+    table = db.table({"x": "float64"}, x=[-999, -1, 5, 11, 19, 21, None, 21], y=[0, 1] * 4)
     now, then = Scores(table, label="y", score="y"), Scores(db.table(x=[-999.0, 0, 25, 30]))
-    own = {"edges": {"x": [10, 20]}, "special": {"x": [-999, -1]}}
+    own = {"edges": {"x": [11, 21]}, "special": {"x": [-999, -1]}}
     names = ("kind", "low", "high", "category")
-    bins = [("range", None, 10, None), ("range", 10, 20, None), ("range", 20, None, None)]
+    bins = [("range", None, 11, None), ("range", 11, 21, None), ("range", 21, None, None)]
     bins += [("special", None, None, "-1"), ("special", None, None, "-999")]
     bins = [dict(zip(names, one, strict=True)) for one in [*bins, ("missing", None, None, None)]]
     rows = db.rows(now.drift("x", then, detail=True, **own))
@@ -103,16 +103,16 @@ def test_bins_of_ones_own_and_special_values(db):
     assert [row["baseline_share"] * 4 for row in rows] == [1, 0, 2, 0, 1, 0]
     assert_rows(db.rows(now.information("x", detail=True, **own)), bins)
     segments = db.column(now.segments("x", min_cases=1, **own), "segment")
-    assert set(segments) == {"5", "10 to 19", "20", "-1", "-999", None}
+    assert set(segments) == {"5", "11 to 19", "21", "-1", "-999", None}
     scored = Scores(table, score="x").stability(
-        Scores(table, score="y"), edges=[0, 20], detail=True
+        Scores(table, score="y"), edges=[0, 21], detail=True
     )
     assert_rows(
         db.rows(scored),
         [
             {"low": None, "high": 0, "actual_share": 2 / 7, "baseline_share": 0},
-            {"low": 0, "high": 20, "actual_share": 3 / 7, "baseline_share": 1},
-            {"low": 20, "high": None, "actual_share": 2 / 7, "baseline_share": 0},
+            {"low": 0, "high": 21, "actual_share": 3 / 7, "baseline_share": 1},
+            {"low": 21, "high": None, "actual_share": 2 / 7, "baseline_share": 0},
         ],
     )
 
@@ -183,3 +183,26 @@ def test_most_rows_being_unseen_is_warned_of(duck):
 def test_bad_options(options, message):
     with pytest.raises(ScoreSqlError, match=message):
         Scores("t").drift("x", Scores("u"), **options).sql("duckdb")
+
+
+@pytest.mark.parametrize(
+    ("heavy", "moved", "others"),
+    [
+        (0, 0.05, np.linspace(100, 1000, 20)),
+        (0, 3, [5000] * 20),
+        (0, 1e-8, np.linspace(1e-7, 1, 20)),
+        (5000.5, 5000, [0] * 20),
+        (1700000000, 1700000001, []),
+        (1e-12, 5e-10, []),
+    ],
+)
+def test_cases_that_leave_a_heavy_value_show_however_wide_the_gap(duck, heavy, moved, others):
+    then, now = ([value] * 40 + [heavy] * 40 + list(others) for value in (heavy, moved))
+    now, then = (Scores(duck.table({"x": "float64"}, x=x), score="x") for x in (now, then))
+    assert duck.one(now.drift("x", then))["psi"] > 0.5
+
+
+def test_a_baseline_with_one_row_in_a_bin_has_its_edges_on_its_values(duck):
+    values = np.sort(np.random.default_rng(0).beta(2, 5, 15))
+    scores = Scores(duck.table({"x": "float64"}, x=values), score="x")
+    assert set(duck.column(scores.stability(scores, detail=True), "low")) < {None, *values}

@@ -38,8 +38,8 @@ def test_a_grouped_baseline_with_ties_and_an_empty_bin(db):
     assert_rows(rows, [dict(zip(("g", "n", "psi"), row, strict=True)) for row in wanted])
     detail = db.rows(now.stability(base, bins=4, detail=True))[:2]
     assert [list(row.values())[1:6] for row in detail] == [
-        [1, None, 1.001, 1, 0.75],
-        [2, 1.001, None, 0, 0.25],
+        [1, None, 1.00001, 1, 0.75],
+        [2, 1.00001, None, 0, 0.25],
     ]
     assert sum(row["psi"] for row in detail) == pytest.approx(index)
 

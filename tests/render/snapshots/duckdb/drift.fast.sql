@@ -114,18 +114,19 @@ baseline_quantiles AS (
     FROM baseline_ranked_values
     GROUP BY feature_number, category, quantile
 ),
--- How far up the gap below a bin its edge lies: halfway among few values, else close to a heavy or tied value.
+-- An edge lies halfway among few values (0), else a sixth digit off a heavy value below (1) or a tie above (-1).
 baseline_gaps AS (
     SELECT
         baseline_quantiles.*,
         LAG(highest) OVER rising AS below,
+        POWER(10, FLOOR(LN(LEAST(2e4, GREATEST(2e-4, ABS(lowest)))) / 2.302585) - 5) AS margin,
         CASE
             WHEN value_count <= 10 AND GREATEST(total, LAG(total) OVER rising) * 1.999998
-                <= SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER (PARTITION BY feature_number) THEN 0.5
-            WHEN LAG(highest) OVER rising = LAG(lowest) OVER rising
-                AND (lowest < highest OR total < 0.999999 * LAG(total) OVER rising) THEN 0.001
-            WHEN value_count <= 10 OR lowest = lowest_tie AND lowest <> FLOOR(lowest) THEN 0.999
-        END AS gap_share
+                <= SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER (PARTITION BY feature_number) THEN 0
+            WHEN LAG(CASE WHEN lowest = highest THEN lowest_tie END) OVER rising IS NOT NULL
+                AND (lowest < highest OR total < 0.999999 * LAG(total) OVER rising) THEN 1
+            WHEN value_count <= 10 OR lowest = lowest_tie AND lowest <> FLOOR(lowest) THEN -1
+        END AS edge_side
     FROM baseline_quantiles
     WINDOW rising AS (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
 ),
@@ -136,11 +137,11 @@ baseline_bins AS MATERIALIZED (
         CASE WHEN lowest IS NOT NULL THEN ROW_NUMBER() OVER rising
             + CASE WHEN value_count = 1 AND ABS(lowest) < 1e99 THEN 1 ELSE 0 END END AS bin,
         CASE
-            WHEN value_count = 1 AND ABS(lowest) < 1e99 THEN lowest - 1e-9 * GREATEST(1, ABS(lowest))
+            WHEN value_count = 1 AND ABS(lowest) < 1e99 THEN lowest - 1e-13 * GREATEST(0.01, ABS(lowest))
             WHEN below IS NULL OR lowest IS NULL THEN NULL
-            WHEN gap_share IS NULL OR ABS(lowest) > 1e15 OR ABS(below) > 1e15 THEN lowest
-            WHEN lowest - below < 1e-6 * GREATEST(1, ABS(lowest)) THEN lowest
-            ELSE ROUND((below + (lowest - below) * gap_share) * 1e10) / 1e10
+            WHEN edge_side IS NULL OR lowest > 1e12 OR below NOT BETWEEN -1e12 AND lowest - 2 * margin THEN lowest
+            ELSE ROUND(1e10 * CASE edge_side WHEN 0 THEN (below + lowest) / 2 WHEN -1 THEN lowest - margin
+                ELSE LEAST((below + lowest) / 2, below + LAG(margin) OVER rising) END) / 1e10
         END AS low
     FROM baseline_gaps
     WINDOW rising AS (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
@@ -193,7 +194,7 @@ binned_rows AS (
         FROM (
             SELECT feature_number, low FROM baseline_bins WHERE low IS NOT NULL
             UNION ALL -- The bin of a constant also ends, so that it holds no other value.
-            SELECT feature_number, lowest + 1e-9 * GREATEST(1, ABS(lowest)) FROM baseline_bins
+            SELECT feature_number, lowest + 1e-13 * GREATEST(0.01, ABS(lowest)) FROM baseline_bins
             WHERE value_count = 1 AND ABS(lowest) < 1e99
         ) edges
     ) ranges ON feature_number = edge_group_1
@@ -237,7 +238,7 @@ shares AS (
         SUM(n) AS n,
         SUM(total) / NULLIF(SUM(SUM(total)) OVER (PARTITION BY feature_number), 0) AS actual_share,
         SUM(baseline_total) / NULLIF(SUM(SUM(baseline_total)) OVER (PARTITION BY feature_number), 0) AS baseline_share,
-        LEAST(SUM(SUM(n)) OVER (), SUM(SUM(baseline_total)) OVER ()) AS fewest_rows
+        LEAST(SUM(SUM(total)) OVER (), SUM(SUM(baseline_total)) OVER ()) AS fewest_rows
     FROM kinds
     GROUP BY feature_number, kind_number, CASE WHEN kind_number < 5 THEN category END, CASE WHEN kind_number < 5 THEN bin END
 )

@@ -93,18 +93,19 @@ baseline_quantiles AS (
     FROM baseline_ranked_values
     GROUP BY quantile
 ),
--- How far up the gap below a bin its edge lies: halfway among few values, else close to a heavy or tied value.
+-- An edge lies halfway among few values (0), else a sixth digit off a heavy value below (1) or a tie above (-1).
 baseline_gaps AS (
     SELECT
         baseline_quantiles.*,
         LAG(highest) OVER rising AS below,
+        POWER(10, FLOOR(LN(LEAST(2e4, GREATEST(2e-4, ABS(lowest)))) / 2.302585) - 5) AS margin,
         CASE
             WHEN value_count <= 10 AND GREATEST(total, LAG(total) OVER rising) * 1.999998
-                <= SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER () THEN 0.5
-            WHEN LAG(highest) OVER rising = LAG(lowest) OVER rising
-                AND (lowest < highest OR total < 0.999999 * LAG(total) OVER rising) THEN 0.001
-            WHEN value_count <= 10 OR lowest = lowest_tie AND lowest <> FLOOR(lowest) THEN 0.999
-        END AS gap_share
+                <= SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER () THEN 0
+            WHEN LAG(CASE WHEN lowest = highest THEN lowest_tie END) OVER rising IS NOT NULL
+                AND (lowest < highest OR total < 0.999999 * LAG(total) OVER rising) THEN 1
+            WHEN value_count <= 10 OR lowest = lowest_tie AND lowest <> FLOOR(lowest) THEN -1
+        END AS edge_side
     FROM baseline_quantiles
     WINDOW rising AS (ORDER BY lowest ASC NULLS LAST)
 ),
@@ -115,9 +116,9 @@ baseline_bins AS MATERIALIZED (
         CASE WHEN lowest IS NOT NULL THEN ROW_NUMBER() OVER rising END AS bin,
         CASE
             WHEN below IS NULL OR lowest IS NULL THEN NULL
-            WHEN gap_share IS NULL OR ABS(lowest) > 1e15 OR ABS(below) > 1e15 THEN lowest
-            WHEN lowest - below < 1e-6 * GREATEST(1, ABS(lowest)) THEN lowest
-            ELSE ROUND((below + (lowest - below) * gap_share) * 1e10) / 1e10
+            WHEN edge_side IS NULL OR lowest > 1e12 OR below NOT BETWEEN -1e12 AND lowest - 2 * margin THEN lowest
+            ELSE ROUND(1e10 * CASE edge_side WHEN 0 THEN (below + lowest) / 2 WHEN -1 THEN lowest - margin
+                ELSE LEAST((below + lowest) / 2, below + LAG(margin) OVER rising) END) / 1e10
         END AS low
     FROM baseline_gaps
     WINDOW rising AS (ORDER BY lowest ASC NULLS LAST)
@@ -151,7 +152,7 @@ shares AS (
         SUM(n) AS n,
         SUM(total) / NULLIF(SUM(SUM(total)) OVER (), 0) AS actual_share,
         SUM(baseline_total) / NULLIF(SUM(SUM(baseline_total)) OVER (), 0) AS baseline_share,
-        LEAST(SUM(SUM(n)) OVER (), SUM(SUM(baseline_total)) OVER ()) AS fewest_rows
+        LEAST(SUM(SUM(total)) OVER (), SUM(SUM(baseline_total)) OVER ()) AS fewest_rows
     FROM (
         SELECT bin, total AS n, total, 0 AS baseline_n, 0 AS baseline_total
         FROM bin_counts
