@@ -124,6 +124,10 @@ def named_columns(argument: str, given: Any, most: int) -> dict[str, Column]:
     return dict(named)
 
 
+def is_given(columns: Any) -> bool:
+    return columns is not None and bool(isinstance(columns, Mapping) or several(columns))
+
+
 def with_features(
     cases: Cases, features: Any, categorical: Any, edges: Any = None, special: Any = None
 ) -> Cases:
@@ -160,7 +164,7 @@ def rising(name: str, given: Any, low: float = -math.inf, high: float = math.inf
 
 
 def cases_of(argument: str, scores: Any) -> Cases:
-    found = getattr(scores, "_cases", scores)
+    found = getattr(scores, "_cases", None)
     if not isinstance(found, Cases) or found.kind == "classes":
         raise ScoreSqlError(
             f"`{argument}` must be a Scores, not a {type(scores).__name__}. Wrap it in Scores(...)."

@@ -59,7 +59,8 @@ class Estimate:
 class Described(Protocol):
     """A Scores or a Classes."""
 
-    _cases: "Cases"
+    @property
+    def _cases(self) -> "Cases": ...
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,11 @@ class Cases:
     @property
     def profile(self) -> Profile:
         return Profile()
+
+    @property
+    def _cases(self) -> "Cases":
+        """So that a task may pass cases where a user passes a Scores."""
+        return self
 
     @property
     def as_described(self) -> "Cases":

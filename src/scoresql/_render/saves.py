@@ -33,7 +33,7 @@ class Save:
         self.stage = verbatim(dialect.table(stage))
         self.second_stage = verbatim(dialect.table(f"{stage}_all"))
         groups = [verbatim(dialect.identifier(name)) for name in request.groups]
-        self.columns = [*groups, *request.columns]
+        self.columns = [*groups, *map(dialect.identifier, request.columns)]
         self.key = {verbatim(dialect.identifier(k)): value for k, value in target.key.items()}
         self.matched = matched_groups(request, target, dialect)
         self.asked = [verbatim(dialect.identifier(n)) for n in asked_groups(request, target)]

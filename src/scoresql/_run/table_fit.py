@@ -105,7 +105,7 @@ def check_types(request: Request, target: Target, table: Rows, session: Session)
     exact = (Kind.WHOLE, Kind.CLASS, Kind.NAME)
     kinds = {name: "number" for name, kind in request.columns.items() if kind not in exact}
     if request.groups:
-        found = column_types.types(request.cases, session).values()
+        found = (request.cases.profile.types or column_types.types(request.cases, session)).values()
         of_groups = dict(zip(request.cases.by, map(_kind, found), strict=False))
         kinds |= {n: "date" if n == request.period_name else of_groups[n] for n in request.groups}
     for name, value in target.key.items():

@@ -1,0 +1,1 @@
+"""One module a check. Each has `judged`, which takes a group's history and gives a finding."""

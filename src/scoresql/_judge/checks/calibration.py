@@ -1,0 +1,101 @@
+"""Do as many positives occur as the scores predict?"""
+
+import math
+from collections.abc import Iterator
+
+from scoresql._judge.changes import (
+    Point,
+    Points,
+    bar_for,
+    changes,
+    extra_variance,
+    gradual,
+    pooled,
+    samples,
+)
+from scoresql._judge.checks.labels import ripe_samples
+from scoresql._judge.findings import Finding, Standard, graded, percent, since_text, worst
+from scoresql._judge.history import Counts, History, Sample, effective_size, summed
+
+_FEWEST_OF_CLASS = 10
+
+
+def judged(history: History, standard: Standard) -> Finding:
+    return worst(_findings(history, standard))
+
+
+def _findings(history: History, standard: Standard) -> Iterator[Finding]:
+    ripe = ripe_samples(history, standard.limits)
+    whole = summed(sample.counts for sample in ripe)
+    size, (observed, predicted) = _labelled_size(whole), _rates(whole)
+    if size * max(min(rate, 1 - rate) for rate in (observed, predicted)) < _FEWEST_OF_CLASS:
+        yield Finding("waiting", "Too few rows have their final labels to judge the probabilities.")
+        return
+    points = [_point(sample, whole) for sample in ripe if _labelled_size(sample.counts)]
+    now: Points = points
+    for change in changes(points, history.least_history, standard):
+        change = gradual(points, change, history.least_history)
+        now = change.now
+        is_worse = abs(_log_odds_ratio(now)) > abs(_log_odds_ratio(change.usual))
+        yield _finding(now, change.first, is_worse, 0.55, standard)
+    mean, variance = pooled(now, extra_variance(now))
+    bar = bar_for(standard, len(now)) if len(points) > 1 else standard.bar()
+    # An error that a model has always had is no news, unless it is large.
+    warns_from = 1 if len(points) > history.least_history else 0.55
+    found = _finding(now, None, abs(mean) > bar * math.sqrt(variance), warns_from, standard)
+    if found.is_fault and not history.period and whole.labelled < 0.9 * whole.scored:
+        claim, share = found.sentence.partition(";")[0], whole.labelled / whole.scored
+        sentence = (
+            f"{claim}, but only {percent(share)} "
+            "of the rows have a label; check whether one class gets its labels sooner."
+        )
+        found = Finding("warn", sentence, found.value, found.expected, None, found.size)
+    yield found
+
+
+def _finding(
+    now: Points, first: Sample | None, is_sure: bool, warns_from: float, standard: Standard
+) -> Finding:
+    observed, predicted = _rates(summed(sample.counts for sample in samples(now)))
+    size = abs(_log_odds_ratio(now)) / math.log(standard.limits.calibration)
+    figures = f"predict {percent(predicted)} positives, and {percent(observed)} occurred"
+    if (status := graded(is_sure, size, warns_from)) == "ok":
+        return Finding("ok", f"The scores {figures}.", observed, predicted)
+    since, side = first.start if first else None, "low" if observed > predicted else "high"
+    sentence = (
+        f"The scores are too {side}{since_text(since)}: they {figures}; look at `calibration`, "
+        "and recalibrate before using them as probabilities."
+    )
+    return Finding(status, sentence, observed, predicted, since, size)
+
+
+def _labelled_size(counts: Counts) -> float:
+    squares = counts.positive_squares + counts.negative_squares
+    return effective_size(counts.positives + counts.negatives, squares)
+
+
+def _rates(counts: Counts) -> tuple[float, float]:
+    weight = counts.positives + counts.negatives or 1
+    return counts.positives / weight, counts.expected / weight
+
+
+def _point(sample: Sample, whole: Counts) -> Point:
+    """The observed rate less the predicted. Its variance is that of the scores' own chances, or
+    where more positives occur than they predict, that of the observed rate."""
+    counts, (observed, predicted) = sample.counts, _rates(whole)
+    own_observed, own_predicted = _rates(counts)
+    variance = whole.expected_variance / (whole.positives + whole.negatives)
+    variance += max(0, observed * (1 - observed) - predicted * (1 - predicted))
+    return Point(sample, own_observed - own_predicted, max(1e-9, variance) / _labelled_size(counts))
+
+
+def _log_odds_ratio(points: Points) -> float:
+    """About the shift of each row's log odds that would make the totals agree. Where the scores
+    differ much, that is more than the shift of the total's log odds."""
+    counts = summed(sample.counts for sample in samples(points))
+    least = 0.5 / (_labelled_size(counts) + 1)
+    observed, predicted = (min(1 - least, max(least, rate)) for rate in _rates(counts))
+    within = counts.expected_variance / (counts.positives + counts.negatives)
+    stretch = predicted * (1 - predicted) / within if within else 1
+    odds_ratio = observed / (1 - observed) * (1 - predicted) / predicted
+    return math.log(odds_ratio) * min(2, max(1, stretch))

@@ -1,0 +1,107 @@
+"""What the checks know of one group: plain sums for each period, and those of any baseline."""
+
+import datetime as dt
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+
+from scoresql._model.period import Period
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Of some rows. The first three count rows, and the rest add up weights."""
+
+    rows: float = 0
+    scored: float = 0
+    labelled: float = 0
+    total: float = 0
+    total_squares: float = 0
+    positives: float = 0
+    negatives: float = 0
+    positive_squares: float = 0
+    negative_squares: float = 0
+    # The labelled rows' sums of p and of p (1 - p), where p is the score.
+    expected: float = 0
+    expected_variance: float = 0
+    lowest: float = math.inf
+    highest: float = -math.inf
+
+    @property
+    def effective_positives(self) -> float:
+        return effective_size(self.positives, self.positive_squares)
+
+    @property
+    def effective_negatives(self) -> float:
+        return effective_size(self.negatives, self.negative_squares)
+
+
+def effective_size(weight: float, squares: float) -> float:
+    return weight / squares * weight if squares else 0
+
+
+def summed(parts: Iterable[Counts]) -> Counts:
+    parts = list(parts)
+    if len(parts) < 2:
+        return parts[0] if parts else Counts()
+    sums = {one.name: sum(getattr(part, one.name) for part in parts) for one in fields(Counts)[:-2]}
+    lowest, highest = min(part.lowest for part in parts), max(part.highest for part in parts)
+    return Counts(**sums, lowest=lowest, highest=highest)
+
+
+@dataclass(frozen=True)
+class Bin:
+    """`kind` is range, category, special, missing or unseen."""
+
+    kind: str
+    low: float | None = None
+    high: float | None = None
+    category: str | None = None
+
+
+MISSING = Bin("missing")
+# The effective number of rows in each bin.
+Histogram = Mapping[Bin, float]
+
+
+def merged(histograms: Iterable[Histogram]) -> Histogram:
+    found: Counter[Bin] = Counter()
+    for histogram in histograms:
+        found.update(histogram)
+    return found
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The rows of one period, or of a baseline."""
+
+    start: dt.date | None
+    counts: Counts
+    roc_auc: float | None = None
+    # By feature, and under None for the score.
+    histograms: Mapping[str | None, Histogram] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class History:
+    # Without a Period there is one, and it has no start. Periods without rows are left out.
+    samples: Sequence[Sample]
+    baseline: Sample | None = None
+    period: Period | None = None
+    days: Mapping[dt.date, Counts] = field(default_factory=dict)
+    as_of: dt.date = dt.date.max
+
+    @property
+    def unit(self) -> str:
+        return self.period.every if self.period else "period"
+
+    @property
+    def least_history(self) -> int:
+        """So many periods show what is usual: a whole week of days, or three longer ones."""
+        return 7 if self.unit == "day" else 3
+
+    @cached_property
+    def counts(self) -> Counts:
+        return summed(sample.counts for sample in self.samples)
