@@ -10,7 +10,8 @@ from scoresql._version import __version__
 
 if TYPE_CHECKING:
     from scoresql._api.classes import Classes
-    from scoresql._api.job_file import JobResult, run_job
+    from scoresql._api.diagnosis import Findings
+    from scoresql._api.job import JobResult, run_job
     from scoresql._api.query import Query
     from scoresql._api.scores import Scores
     from scoresql._model.target import Saved
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Classes",
+    "Findings",
     "JobResult",
     "Period",
     "Query",
@@ -33,12 +35,13 @@ __all__ = [
 
 _MODULES = {
     "Classes": "_api.classes",
-    "JobResult": "_api.job_file",
+    "Findings": "_api.diagnosis",
+    "JobResult": "_api.job",
     "Query": "_api.query",
     "Result": "_present.result",
     "Saved": "_model.target",
     "Scores": "_api.scores",
-    "run_job": "_api.job_file",
+    "run_job": "_api.job",
 }
 
 if not TYPE_CHECKING:

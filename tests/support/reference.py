@@ -12,7 +12,8 @@ from tests.support.needs import ROOT
 
 NOTICE = "<!-- `make docs-output` writes this page. -->"
 NAMES = (
-    "Scores Classes Period Sql Query Result Saved run_job JobResult ScoreSqlError ScoreSqlWarning"
+    "Scores Classes Period Sql Query Result Findings Saved run_job JobResult "
+    "ScoreSqlError ScoreSqlWarning"
 )
 SHARED = """\
 A metric's command takes a SOURCE: a table or view, or a file, folder or pattern. There and in any
@@ -31,6 +32,12 @@ def _entry(heading, name, thing, is_called=True):
     return [*lines, text.strip(), "", *([re.sub(r"\n +", "\n  ", arguments), ""] * bool(arguments))]
 
 
+def _members(thing):
+    """Its own first, and then those of any private base class."""
+    kinds = thing.__mro__ if inspect.isclass(thing) else []
+    return dict.fromkeys(n for kind in kinds if "scoresql" in kind.__module__ for n in vars(kind))
+
+
 def python_page():
     lines = ["# Python", "", NOTICE, ""]
     assert {*NAMES.split(), "__version__"} == set(scoresql.__all__)
@@ -39,7 +46,7 @@ def python_page():
         lines += _entry(
             "##", name, thing, name in ("Scores", "Classes", "Period", "Sql", "run_job")
         )
-        for member in vars(thing) if inspect.isclass(thing) else []:
+        for member in _members(thing):
             if member[0] != "_" and inspect.isroutine(method := getattr(thing, member)):
                 lines += _entry("###", f"{name}.{member}", method)
     return lines

@@ -1,14 +1,13 @@
-"""Reads and runs a job file. Users store these, so every later release must read version 1."""
+"""Reads a job file. Users store these, so every later release must read version 1."""
 
 import inspect
-import os
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from scoresql._api.classes import Classes
 from scoresql._api.scores import Scores
@@ -16,16 +15,15 @@ from scoresql._engines import EMBEDDED, dialect_named
 from scoresql._engines.connect import Database
 from scoresql._judge.gates import Gate
 from scoresql._metrics import by_name
-from scoresql._model.arguments import choice, groups, no_url, plain, several, where_of
+from scoresql._model.arguments import choice, groups, no_url, several, where_of
 from scoresql._model.errors import NoLabelsError, ScoreSqlError, suggestion, warn_caller
 from scoresql._model.fragments import Sql, looks_like_path
 from scoresql._model.period import Period
-from scoresql._model.request import titles
 from scoresql._model.target import Target
 from scoresql._present.report.brief import Brief, page_file
-from scoresql._present.result import Result
 from scoresql._render.tokens import tokens
-from scoresql._tasks import jobs, report
+from scoresql._tasks import diagnose, report
+from scoresql._tasks.diagnose.question import Question
 from scoresql._tasks.jobs import Task
 
 _DESCRIPTIONS: dict[str, Callable[..., Any]] = {
@@ -36,6 +34,7 @@ _DESCRIPTIONS: dict[str, Callable[..., Any]] = {
 
 
 _OWN_ROWS = ["by", "period", "where"]
+_DIAGNOSIS = ["as_of", "baseline", "features", "categorical", "limits"]
 _DELIVERY = ["into", "key", "replace", "require"]
 
 
@@ -43,6 +42,7 @@ _DELIVERY = ["into", "key", "replace", "require"]
 class Job:
     tasks: list[Task]
     report: tuple[Brief, Path] | None
+    diagnosis: diagnose.Task | None
 
     def write_report(self, db: Database | None, timeout: float | None) -> Path | None:
         """Gives the file, if there is one to write and the rows have labels."""
@@ -52,38 +52,12 @@ class Job:
         try:
             report.write(brief, db, file, timeout)
         except NoLabelsError:
-            if all(task.request.needs_labels for task in self.tasks):
+            if not self.diagnosis and all(task.request.needs_labels for task in self.tasks):
                 raise
             message = "No row has a label yet, so the report is left for a later run."
             warn_caller(message)
             return None
         return file
-
-
-class JobResult(NamedTuple):
-    """`results` maps names such as "auc" and "auc_2" to results. `failures` lists failed gates."""
-
-    results: dict[str, Result]
-    failures: list[str]
-
-
-def run_job(
-    path: str | os.PathLike[str], db: Database | None = None, **parameters: Any
-) -> JobResult:
-    """Run a job file with these parameters: its metrics, their saves and gates, and any report.
-
-    The results leave out what waits for labels, and saved counts or whole curves that have no gate.
-    """
-    given = {name: plain(value) for name, value in parameters.items()}
-    job = read(Path(path).expanduser(), given)
-    tasks = [replace(task, is_kept=not task.request.is_as_long_as_source) for task in job.tasks]
-    names = dict(zip(tasks, titles([task.request for task in tasks]), strict=True))
-    outcomes = jobs.run(tasks, db, None)
-    job.write_report(db, None)
-    return JobResult(
-        {names[one.task]: Result(one.table) for one in outcomes if one.task.is_fetched},
-        [line for outcome in outcomes for line in outcome.failures],
-    )
 
 
 def read(path: Path, given: Mapping[str, Any]) -> Job:
@@ -108,7 +82,7 @@ class _Reader:
     def __init__(self, file: dict[str, Any], folder: Path, given: Mapping[str, Any]) -> None:
         if type(version := file.get("version")) is not int or version != 1:
             raise ScoreSqlError("this scoresql reads job files that begin with `version = 1`.")
-        _check_keys(file, ["version", "parameters", *_DESCRIPTIONS, "metric", "report"])
+        _check_keys(file, ["version", "parameters", *_DESCRIPTIONS, "metric", "diagnose", "report"])
         self._file, self._folder, self._given = file, folder, given
         self._parameters = {**_table("parameters", file.get("parameters", {})), **given}
         self._used: set[str] = set()
@@ -116,9 +90,12 @@ class _Reader:
     def job(self) -> Job:
         sections = [name for name in _DESCRIPTIONS if name in self._file]
         metrics, page = self._file.get("metric", []), self._file.get("report")
-        if len(sections) != 1 or not isinstance(metrics, list) or not (metrics or page):
+        asked = self._file.get("diagnose")
+        has_work = metrics or page or asked is not None
+        if len(sections) != 1 or not isinstance(metrics, list) or not has_work:
             raise ScoreSqlError(
-                "a job needs one of [scores], [counts] and [classes], and a [[metric]] or [report]."
+                "a job needs one of [scores], [counts] and [classes], and a [[metric]], "
+                "[diagnose] or [report]."
             )
         with _inside(f"[{sections[0]}]"):
             cases = self._described(sections[0], self._file[sections[0]])
@@ -134,11 +111,26 @@ class _Reader:
         for table, _ in (place for place in places if places.count(place) > 1):
             raise ScoreSqlError(f"two metrics would replace each other in {table}. Vary `key`.")
         with _inside("[report]"):
-            job = Job(tasks, None if page is None else self._report(cases, _table("report", page)))
+            brief = None if page is None else self._report(cases, _table("report", page))
+        with _inside("[diagnose]"):
+            diagnosis = None if asked is None else self._diagnosis(cases, _table("diagnose", asked))
         for name in self._given.keys() - self._used:
             known = suggestion(name, self._used) if self._used else "It has none."
             raise ScoreSqlError(f"the job uses no parameter {name!r}. {known}")
-        return job
+        return Job(tasks, brief, diagnosis)
+
+    def _diagnosis(self, scores: Any, options: dict[str, Any]) -> diagnose.Task:
+        if not isinstance(scores, Scores):
+            raise ScoreSqlError("diagnose judges [scores] or [counts], not [classes].")
+        _check_keys(options, [*_DIAGNOSIS, "into", "out", *_OWN_ROWS])
+        scores, baseline = self._own_rows(scores, options), options.pop("baseline", None)
+        options = self._values(options)
+        into, out = options.pop("into", None), options.pop("out", None)
+        if not isinstance(out, str | None):
+            raise ScoreSqlError("`out` must name the file to write.")
+        baseline = None if baseline is None else self._other_scores("baseline", baseline)
+        question = Question.checked(scores._cases, baseline=baseline, **options)
+        return diagnose.Task(question, into, None if out is None else page_file(self._folder / out))
 
     def _report(self, scores: Any, options: dict[str, Any]) -> tuple[Brief, Path]:
         if not isinstance(scores, Scores):

@@ -1,7 +1,8 @@
 """A scoring table, with a method for each binary metric."""
 
+import datetime as dt
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
@@ -47,6 +48,7 @@ from scoresql._model.cases import (
 from scoresql._model.errors import ScoreSqlError, warn_caller
 
 if TYPE_CHECKING:
+    from scoresql._api.diagnosis import Findings
     from scoresql._present.report.brief import Brief
 
 
@@ -212,6 +214,39 @@ class Scores:
     drift = metric_method(drift.request)
     information = metric_method(information.request)
     counts = metric_method(counts.request)
+
+    def diagnose(
+        self,
+        db: Database | None = None,
+        *,
+        as_of: dt.date | str | None = None,
+        baseline: "Scores | None" = None,
+        features: Columns = (),
+        categorical: str | Iterable[str] = (),
+        limits: Mapping[str, float] | None = None,
+        timeout: float | None = None,
+    ) -> "Findings":
+        """Say which group needs attention, why, and since when.
+
+        Each group of `by` is judged alone: against its own past where there is a `Period`, and
+        against `baseline` where there is one.
+
+        Args:
+            db: As for `Query.run`.
+            as_of: The last day whose rows are complete, or "today" or "yesterday". By default it
+                is the latest day in the source, which cannot show that all scoring has stopped.
+            baseline: Other rows to compare with, such as those of development.
+            features: Columns to check for missing values and for shifts.
+            categorical: Numeric features to treat as categories, such as a postcode.
+            limits: What counts as large, by check, such as {"ranking": 0.03}.
+            timeout: Seconds for all queries together.
+        """
+        from scoresql._api.diagnosis import Findings
+        from scoresql._tasks import diagnose
+        from scoresql._tasks.diagnose.question import Question
+
+        question = Question.checked(self._cases, as_of, baseline, features, categorical, limits)
+        return Findings(diagnose.run(question, db, timeout))
 
     def report(
         self,

@@ -47,7 +47,7 @@ def _root(
       scoresql lift ml.scores --label churned --score p --db postgresql://user@host/db
       scoresql auc ml.scores --label churned --score p --sql oracle
 
-    Exit status: 0 done, 1 error, 2 usage, 3 a quality gate failed.
+    Exit status: 0 done, 1 error, 2 usage, 3 a gate or a check of diagnose failed.
     """
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A file or a pipe gets UTF-8 in any locale: an escape would change a name in SQL or CSV.

@@ -208,6 +208,11 @@ def columns(texts: list[str] | None) -> list[Any]:
     return [column(name.strip()) for names in parts for name in names]
 
 
+def names(texts: list[str] | None) -> list[str]:
+    """As `columns`, with an expression named by its text."""
+    return [getattr(one, "text", one) for one in columns(texts)]
+
+
 def table_or_file(text: str, db: str | None) -> Any:
     if text.startswith("sql:"):
         return column(text)

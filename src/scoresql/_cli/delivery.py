@@ -1,4 +1,4 @@
-"""What becomes of a query or a job: it is run, printed or saved."""
+"""What becomes of a query: it is run, printed or saved."""
 
 import logging
 from pathlib import Path
@@ -17,6 +17,7 @@ from scoresql._present import formats
 if TYPE_CHECKING:
     from scoresql._api.query import Query
     from scoresql._model.request import Table
+    from scoresql._model.target import Saved
     from scoresql._tasks.jobs import Outcome, Task
 
 if TYPE_CHECKING:
@@ -113,77 +114,48 @@ def deliver(
     elif sql:
         print(jobs.script([task], dialect_named(sql), plan), end="")
     else:
-        outcomes = _carried_out([task], db, format, plan, timeout, max_rows, verbose)
+        log_statements(verbose)
+        outcomes = carried_out([task], db, format, plan, timeout, max_rows)
         if plot:
             plots.save(outcomes[0].table, plot, marked_threshold)
-        _finish(outcomes)
+        finish(outcomes)
 
 
-def run(
-    job: Annotated[Path, typer.Argument(metavar="JOB", help="A job file, in TOML.")],
-    settings: Settings = None,
-    db: Db = None,
-    format: Format = "table",
-    sql: Print = None,
-    plan: Plan = "auto",
-    timeout: Timeout = None,
-    max_rows: MaxRows = 1_000_000,
-    verbose: Verbose = False,
-) -> None:
-    """Run a job file: its metrics, their saves and their gates.
-
-    \b
-    Example:
-      scoresql run job.toml --set run_date=2026-01-31
-    """
-    from scoresql._api import job_file
-    from scoresql._tasks import jobs
-
-    read = job_file.read(job, named_values(settings))
-    if sql and not read.tasks:
-        raise ScoreSqlError("The job has no [[metric]] to print.")
-    if sql:
-        print(jobs.script(read.tasks, dialect_named(sql), plan), end="")
-        return
-    outcomes = _carried_out(read.tasks, db, format, plan, timeout, max_rows, verbose)
-    if file := read.write_report(db, timeout):
-        say(f"Wrote the report {file}.")
-    _finish(outcomes)
-
-
-def _carried_out(
+def carried_out(
     tasks: list["Task"],
     db: str | None,
     format: str,
     plan: str,
     timeout: float | None,
     max_rows: int,
-    verbose: bool,
 ) -> list["Outcome"]:
     from scoresql._tasks import jobs
 
-    if verbose:
-        logging.getLogger("scoresql").addHandler(logging.StreamHandler())
-        logging.getLogger("scoresql").setLevel(logging.INFO)
     with spinner(f"Computing {', '.join(task.request.title for task in tasks)}"):
         outcomes = jobs.run(tasks, db, timeout, plan, max_rows)
     for outcome in outcomes:
         if outcome.saved and outcome.task.target:
-            written, replaced = outcome.saved.written, outcome.saved.replaced
-            say(
-                f"Saved {outcome.task.request.title} in {outcome.task.target.table}. "
-                f"Rows written: {written:,}; replaced: {replaced:,}."
-            )
+            say_saved(outcome.task.request.title, outcome.task.target.table, outcome.saved)
             continue
         show(outcome.table, format)
     return outcomes
 
 
-def _finish(outcomes: list["Outcome"]) -> None:
+def log_statements(is_wanted: bool) -> None:
+    if is_wanted:
+        logging.getLogger("scoresql").addHandler(logging.StreamHandler())
+        logging.getLogger("scoresql").setLevel(logging.INFO)
+
+
+def say_saved(title: str, table: str, saved: "Saved") -> None:
+    say(f"Saved {title} in {table}. Rows written: {saved.written:,}; replaced: {saved.replaced:,}.")
+
+
+def finish(outcomes: list["Outcome"], has_failed: bool = False) -> None:
     failures = [line for outcome in outcomes for line in outcome.failures]
     for line in failures:
         say(f"Gate: {line}")
-    raise typer.Exit(3 if failures else 0)
+    raise typer.Exit(3 if failures or has_failed else 0)
 
 
 def show(result: "Table", format: str = "table") -> None:

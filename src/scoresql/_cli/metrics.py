@@ -210,6 +210,15 @@ def _alike(scores: "Scores", source: Any, **changes: Any) -> "Scores":
     )
 
 
+def optional_baseline(
+    scores: "Scores", source: str | None, options: dict[str, Any]
+) -> "Scores | None":
+    given = [name for name, value in options.items() if value not in (None, False) and name != "db"]
+    if given and not source:
+        warn_caller(f"--{given[0].replace('_', '-')} has no effect without --baseline.")
+    return baseline(scores, source, **options) if source else None
+
+
 def baseline(
     scores: "Scores",
     source: str,

@@ -9,7 +9,7 @@ from scoresql._cli.app import as_usage_errors, option
 from scoresql._cli.console import spinner
 from scoresql._cli.delivery import Timeout
 from scoresql._metrics.shared import CATEGORICAL, FEATURES
-from scoresql._model.errors import ScoreSqlError, warn_caller
+from scoresql._model.errors import ScoreSqlError
 
 if TYPE_CHECKING:
     from scoresql._api.scores import Scores
@@ -49,11 +49,8 @@ def report(
                 "The report judges the scores at a threshold, so it cannot use --predicted. "
                 "Leave that out, or use the command confusion."
             )
-        given = [name for name, value in of_baseline.items() if value is not None and name != "db"]
-        if given and not baseline:
-            warn_caller(f"--{given[0].replace('_', '-')} has no effect without --baseline.")
-        other = baseline and metrics.baseline(scores, baseline, **of_baseline)
-        listed = [getattr(one, "text", one) for one in cases.columns(categorical)]
+        other = metrics.optional_baseline(scores, baseline, of_baseline)
+        listed = cases.names(categorical)
     brief = scores._brief(
         title, threshold, other, cases.columns(challengers), cases.columns(features), listed, notes
     )

@@ -80,18 +80,20 @@ class Gate:
         return "has_labels" in request.diagnostics and self.needs_labels(request)
 
     def failures(self, result: Table) -> list[str]:
-        """A line for each row that fails. An undefined value fails."""
+        return [one.message for one in self.trials(result) if not one.passes]
+
+    def trials(self, result: Table) -> list["Trial"]:
+        """One for each row that is judged. An undefined value fails."""
         request = result.request
         keys = [*request.groups, *request.row_keys]
         found = []
         for row, previous in self._judged(result):
             value, limit = row[self.column], self.offset + (self.factor or 0) * (previous or 0)
-            if value is None or not _TESTS[self.test](value, limit):
-                found.append(
-                    f"{self.text} fails{' for ' + group_name(row, keys) if keys else ''}: "
-                    f"it is {'undefined (NULL)' if value is None else value}"
-                    + ("" if previous is None else f", and was {previous}")
-                )
+            passes = value is not None and _TESTS[self.test](value, limit)
+            known = None if self.factor is not None and previous is None else limit
+            found.append(
+                Trial(self, {key: row[key] for key in keys}, value, known, previous, passes)
+            )
         return found
 
     def _judged(self, result: Table) -> list[tuple[Row, float | None]]:
@@ -152,6 +154,27 @@ class Gate:
         warn_caller(
             f"{self.text} was not judged{f' for {first}' if first else ''}"
             f"{f' and {len(more):,} more' if more else ''}: {reason}."
+        )
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A gate held against one row."""
+
+    gate: Gate
+    group: Row
+    value: float | None
+    limit: float | None
+    previous: float | None
+    passes: bool
+
+    @property
+    def message(self) -> str:
+        place = f" for {group_name(self.group, list(self.group))}" if self.group else ""
+        return (
+            f"{self.gate.text} {'passes' if self.passes else 'fails'}{place}: "
+            f"it is {'undefined (NULL)' if self.value is None else self.value}"
+            + ("" if self.previous is None else f", and was {self.previous}")
         )
 
 

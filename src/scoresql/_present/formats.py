@@ -69,16 +69,24 @@ def as_csv(columns: Sequence[str], rows: Rows) -> str:
 
 
 def as_json(columns: Sequence[str], rows: Rows) -> str:
-    """A list of objects. JSON has no infinity, so that is the text "Infinity"."""
+    """A list of objects."""
+    return json_text([dict(zip(columns, row, strict=True)) for row in rows])
+
+
+def json_text(document: Any) -> str:
+    """JSON has no infinity, so that is the text "Infinity"."""
 
     def valid(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: valid(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return list(map(valid, value))
         if isinstance(value, Decimal):
             value = int(value) if value.is_finite() and value % 1 == 0 else float(value)
         is_odd = isinstance(value, float) and not math.isfinite(value)
         return json.dumps(value) if is_odd else value
 
-    objects = [dict(zip(columns, map(valid, row), strict=True)) for row in rows]
-    return json.dumps(objects, indent=2, default=str, ensure_ascii=False)
+    return json.dumps(valid(document), indent=2, default=str, ensure_ascii=False)
 
 
 def _cells(table: Table, most_rows: int | None) -> list[list[str]]:

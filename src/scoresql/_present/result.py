@@ -12,12 +12,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Result:
-    """The rows of a metric. `n_excluded` counts the source rows that were left out."""
+class Rows:
+    """A small table that converts and prints."""
 
     def __init__(self, table: Table) -> None:
         self._table = table
-        self.n_excluded = table.n_excluded
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """A dict for each row."""
@@ -28,15 +27,6 @@ class Result:
         if len(self) != 1:
             raise ScoreSqlError(f"The result has {len(self):,} rows, not one. Use to_dicts().")
         return self.to_dicts()[0]
-
-    def failures(self, *gates: str) -> list[str]:
-        """A message for each row that fails a gate, such as "roc_auc >= 0.75".
-
-        A gate such as "roc_auc >= previous - 0.03" compares the latest `Period` with the one
-        before it. An undefined value fails.
-        """
-        parsed = [Gate.parsed(text, self._table.request) for text in gates]
-        return [line for gate in parsed for line in gate.failures(self._table)]
 
     def to_pandas(self) -> Any:
         """A pandas DataFrame."""
@@ -49,13 +39,6 @@ class Result:
     def to_arrow(self) -> Any:
         """A PyArrow Table."""
         return _library("pyarrow").table(self._by_column())
-
-    def plot(self, ax: "Axes | None" = None, *, threshold: float | None = None) -> "Axes":
-        """Draw the result on these Matplotlib axes, or on a new figure, and return the axes.
-
-        `threshold` is the score that a histogram marks; for probabilities it defaults to 0.5.
-        """
-        return plots.draw(self._table, ax, threshold)
 
     def _by_column(self) -> dict[str, list[Any]]:
         return {
@@ -71,6 +54,30 @@ class Result:
 
     def _repr_html_(self) -> str:
         return formats.as_html(self._table, most_rows=60)
+
+
+class Result(Rows):
+    """The rows of a metric. `n_excluded` counts the source rows that were left out."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(table)
+        self.n_excluded = table.n_excluded
+
+    def failures(self, *gates: str) -> list[str]:
+        """A message for each row that fails a gate, such as "roc_auc >= 0.75".
+
+        A gate such as "roc_auc >= previous - 0.03" compares the latest `Period` with the one
+        before it. An undefined value fails.
+        """
+        parsed = [Gate.parsed(text, self._table.request) for text in gates]
+        return [line for gate in parsed for line in gate.failures(self._table)]
+
+    def plot(self, ax: "Axes | None" = None, *, threshold: float | None = None) -> "Axes":
+        """Draw the result on these Matplotlib axes, or on a new figure, and return the axes.
+
+        `threshold` is the score that a histogram marks; for probabilities it defaults to 0.5.
+        """
+        return plots.draw(self._table, ax, threshold)
 
 
 def _library(name: str) -> Any:

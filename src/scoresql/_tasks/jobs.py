@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from scoresql._engines.connect import Database
 from scoresql._engines.session import Session
-from scoresql._judge.gates import Gate
+from scoresql._judge.gates import Gate, Trial
 from scoresql._model.errors import NoLabelsError, RepeatedKeysError, ScoreSqlError, warn_caller
 from scoresql._model.request import Request, Table
 from scoresql._model.target import Saved, Target
@@ -27,6 +27,9 @@ class Task:
     # Is the result wanted although it is saved?
     is_kept: bool = False
 
+    def kept(self) -> "Task":
+        return replace(self, is_kept=not self.request.is_as_long_as_source)
+
     @property
     def is_fetched(self) -> bool:
         return not self.target or bool(self.gates) or self.is_kept
@@ -39,7 +42,11 @@ class Outcome:
     task: Task
     table: Table
     saved: Saved | None = None
-    failures: list[str] = field(default_factory=list)
+    trials: list[Trial] = field(default_factory=list)
+
+    @property
+    def failures(self) -> list[str]:
+        return [trial.message for trial in self.trials if not trial.passes]
 
 
 def run(
@@ -66,7 +73,7 @@ def run(
         if task in done:
             saved_rows = done[task].saved
             warn(done[task].table, is_whole=not (saved_rows and saved_rows.written))
-            done[task].failures.extend(f for g in task.gates for f in g.failures(done[task].table))
+            done[task].trials.extend(t for g in task.gates for t in g.trials(done[task].table))
             _warn_of_cut_periods(done[task], session.dialect)
         else:
             warn_caller(f"No row has a label yet, so {task.request.title} is left for a later run.")

@@ -43,14 +43,16 @@ class Brief:
                 "A report judges real labels. With a Period in `by`, it shows the estimate too."
             )
         featured = cases
-        if _is_given(features) or _is_given(categorical):
+        if check.is_given(features) or check.is_given(categorical):
             featured = check.with_features(cases, features, categorical)
         return cls(
             cases,
             title or cls.title,
             None if threshold is None else check.number("threshold", threshold),
             baseline and replace(_with_score(baseline), by={}),
-            check.named_columns("challengers", challengers, 6) if _is_given(challengers) else {},
+            check.named_columns("challengers", challengers, 6)
+            if check.is_given(challengers)
+            else {},
             featured.features.columns,
             featured.features.categorical,
             notes,
@@ -62,16 +64,12 @@ def _with_score(baseline: Cases) -> Cases:
     return baseline
 
 
-def _is_given(columns: Any) -> bool:
-    return columns is not None and bool(isinstance(columns, Mapping) or check.several(columns))
-
-
 def page_file(path: Any) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise ScoreSqlError(f"`path` must name the file to write, not {path!r}.")
     file = Path(path).expanduser()
     if file.suffix.lower() not in (".html", ".htm"):
-        raise ScoreSqlError(f"The report is a web page, so {file} must end in .html.")
+        raise ScoreSqlError(f"The output is a web page, so {file} must end in .html.")
     if not file.parent.is_dir():
         raise ScoreSqlError(f"The folder {file.parent} does not exist. Create it first.")
     return file

@@ -1,0 +1,96 @@
+"""The command that runs a job file."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from scoresql._cli import delivery, diagnose
+from scoresql._cli.app import option
+from scoresql._cli.cases import Db
+from scoresql._cli.console import say
+from scoresql._cli.delivery import Format, MaxRows, Plan, Print, Settings, Timeout, Verbose
+from scoresql._cli.values import named_values
+from scoresql._engines import dialect_named
+from scoresql._model.errors import ScoreSqlError
+from scoresql._present.files import write_whole
+from scoresql._present.formats import json_text
+
+
+def run(
+    job: Annotated[Path, typer.Argument(metavar="JOB", help="A job file, in TOML.")],
+    settings: Settings = None,
+    db: Db = None,
+    format: Format = "table",
+    summary: Annotated[
+        Path | None,
+        option("Write results, saves, gates and findings as one JSON object.", metavar="FILE"),
+    ] = None,
+    sql: Print = None,
+    plan: Plan = "auto",
+    timeout: Timeout = None,
+    max_rows: MaxRows = 1_000_000,
+    verbose: Verbose = False,
+) -> None:
+    """Run a job file: its findings, its metrics, their saves and their gates.
+
+    \b
+    Example:
+      scoresql run job.toml --set run_date=2026-01-31 --summary last_night.json
+    """
+    from scoresql._api import job_file
+    from scoresql._tasks import job_summary, jobs
+
+    if sql and summary:
+        raise ScoreSqlError("--sql and --summary cannot be used together.")
+    if sql:
+        print(_script(job, named_values(settings), sql, plan), end="")
+        return
+    delivery.log_statements(verbose)
+    with _summary_file(summary) as write_summary:
+        read = job_file.read(job, named_values(settings))
+        # First, because a metric fails on a night without rows, which is a finding.
+        asked = read.diagnosis
+        found, saved = diagnose.carried_out(asked, db, format, timeout) if asked else (None, None)
+        tasks = [task.kept() for task in read.tasks] if summary else read.tasks
+        outcomes: list[jobs.Outcome] = delivery.carried_out(
+            tasks, db, format, plan, timeout, max_rows
+        )
+        if file := read.write_report(db, timeout):
+            say(f"Wrote the report {file}.")
+        saved_findings = (asked.into, saved) if asked and asked.into and saved else None
+        write_summary(job_summary.of_run(tasks, outcomes, found, saved_findings))
+    delivery.finish(outcomes, bool(found and found.failures))
+
+
+def _script(job: Path, parameters: dict[str, Any], sql: str, plan: str) -> str:
+    from scoresql._api import job_file
+    from scoresql._tasks import jobs
+    from scoresql._tasks.diagnose import statements
+
+    read, dialect = job_file.read(job, parameters), dialect_named(sql)
+    if not (read.tasks or read.diagnosis):
+        raise ScoreSqlError("The job has no [[metric]] or [diagnose] to print.")
+    scripts = [statements(read.diagnosis.question, dialect)] if read.diagnosis else []
+    return "\n".join([*scripts, *([jobs.script(read.tasks, dialect, plan)] if read.tasks else [])])
+
+
+@contextmanager
+def _summary_file(file: Path | None) -> Iterator[Callable[[dict[str, Any]], None]]:
+    """Gives a function that writes the summary. No earlier run's summary outlives a broken run."""
+    from scoresql._tasks import job_summary
+
+    def write(document: dict[str, Any]) -> None:
+        if file:
+            write_whole({file: f"{json_text(document)}\n".encode()})
+
+    if file and file.suffix.lower() == ".toml":
+        raise ScoreSqlError(f"--summary would overwrite {file}. Name a file that ends in .json.")
+    write(job_summary.of_error("The run has not finished."))
+    try:
+        yield write
+    except ScoreSqlError as error:
+        write(job_summary.of_error(str(error)))
+        raise

@@ -1,0 +1,31 @@
+"""Findings for people: as lines of text here, and as a web page in `page`."""
+
+import datetime as dt
+from collections import Counter
+from collections.abc import Sequence
+
+from scoresql._judge.diagnosis import Verdict, by_group, status_of
+from scoresql._model.request import printable
+
+
+def as_text(verdicts: Sequence[Verdict], as_of: dt.date) -> str:
+    """A line for each fault, and one that counts the rest."""
+    faults = [one for one in verdicts if one.finding.is_fault]
+    width = max((len(one.check) for one in faults), default=0)
+    lines = [
+        f"{one.finding.status.upper()}  {one.check:{width}}  {printable(one.message)}"
+        for one in faults
+    ]
+    return "\n".join([*lines, tally(verdicts, as_of)])
+
+
+def tally(verdicts: Sequence[Verdict], as_of: dt.date) -> str:
+    groups = Counter(map(status_of, by_group(verdicts)))
+    checks = Counter(one.finding.status for one in verdicts)
+    count = groups.total()
+    return (
+        f"As of {as_of}, of {count:,} group{'s' * (count != 1)}: {groups['fail']:,} failing, "
+        f"{groups['warn']:,} with a warning, {groups['waiting']:,} waiting for data and "
+        f"{groups['ok']:,} fine. "
+        f"Of the checks, {checks['ok']:,} ok and {checks['waiting']:,} waiting."
+    )

@@ -1,0 +1,76 @@
+"""Small charts of one group over time, as the paths of an SVG 100 units wide and 30 high."""
+
+import datetime as dt
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from scoresql._judge.checks import labels, shift, volume
+from scoresql._judge.findings import Limits
+from scoresql._judge.history import History
+
+Span = tuple[dt.date, dt.date]
+_FEWEST_OF_CLASS = 5
+
+
+@dataclass(frozen=True)
+class Sparkline:
+    title: str
+    path: str
+    latest: str
+    # The height of a line to compare with.
+    rule: float | None
+
+
+def across(day: dt.date, span: Span) -> float:
+    return round(100 * max(0, (day - span[0]).days) / max(1, (span[1] - span[0]).days), 1)
+
+
+def of(history: History, span: Span, limits: Limits) -> list[Sparkline]:
+    rows = dict(volume.series_of(history))
+    areas = {
+        one.start: one.roc_auc
+        for one in labels.ripe_samples(history, limits)
+        if one.start and one.roc_auc is not None
+        if min(one.counts.effective_positives, one.counts.effective_negatives) >= _FEWEST_OF_CLASS
+    }
+    shifts = _largest_shifts(history)
+    widest = max([2 * limits.score_shift, *shifts.values()])
+    return [
+        _drawn("Rows", rows, span, (0, max([1, *rows.values()])), None, ",.0f"),
+        _drawn("AUC", areas, span, (min([0.4, *areas.values()]), 1), 0.5, ".2f"),
+        _drawn("Shift", shifts, span, (0, widest), limits.score_shift, ".2f"),
+    ]
+
+
+def _largest_shifts(history: History) -> dict[dt.date, float]:
+    """Each period's largest PSI beyond chance, against the baseline or the first third of all."""
+    first = (
+        [history.baseline] if history.baseline else history.samples[: len(history.samples) // 3 + 1]
+    )
+    found: dict[dt.date, float] = {}
+    for feature in {feature for one in history.samples for feature in one.histograms}:
+        usual = shift.present(first, feature)
+        for one in history.samples:
+            own = shift.present([one], feature)
+            if one.start and usual and sum(own.values()) >= shift.FEWEST_ROWS:
+                beyond_chance = shift.psi(own, usual) - shift.chance_psi(own, usual)
+                found[one.start] = max(found.get(one.start, 0), beyond_chance)
+    return found
+
+
+def _drawn(
+    title: str,
+    values: Mapping[dt.date, float],
+    span: Span,
+    scale: tuple[float, float],
+    rule: float | None,
+    style: str,
+) -> Sparkline:
+    def height(value: float) -> float:
+        return round(29 - 28 * (value - scale[0]) / (scale[1] - scale[0]), 1)
+
+    days = sorted(day for day in values if day >= span[0])
+    points = " ".join(f"{across(day, span):g},{height(values[day]):g}" for day in days)
+    latest = format(values[days[-1]], style) if days else "too few rows"
+    # The last step makes a dot of a single point.
+    return Sparkline(title, points and f"M{points}h.01", latest, rule and height(rule))

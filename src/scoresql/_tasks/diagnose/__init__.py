@@ -1,0 +1,140 @@
+"""Gathers the counts that the checks need, in a fixed number of statements, and has them judged."""
+
+import datetime as dt
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from scoresql._engines.connect import Database
+from scoresql._engines.session import Session
+from scoresql._judge.diagnosis import SKIPPED, Verdict, judged
+from scoresql._judge.history import History
+from scoresql._metrics import diagnosis
+from scoresql._model.errors import NoLabelsError, warn_caller
+from scoresql._model.request import Request, Table
+from scoresql._model.target import Saved, Target
+from scoresql._present.files import write_whole
+from scoresql._render.dialect import Dialect
+from scoresql._render.plans import Planned
+from scoresql._render.script import script
+from scoresql._run import runner, saving
+from scoresql._tasks.copies import Pointer, copied
+from scoresql._tasks.diagnose.histories import histories
+from scoresql._tasks.diagnose.question import Question
+
+# Ten bins of ten features, for 100 models over a year.
+_MOST_ROWS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Diagnosed:
+    question: Question
+    as_of: dt.date
+    groups: Sequence[tuple[Mapping[str, Any], History]]
+    verdicts: Sequence[Verdict]
+
+    @property
+    def table(self) -> Table:
+        rows = [verdict.row for verdict in self.verdicts]
+        return Table(diagnosis.findings(self.question.cases, rows), rows, 0)
+
+    @property
+    def failures(self) -> list[str]:
+        return [one.message for one in self.verdicts if one.finding.status == "fail"]
+
+    def write_page(self, file: Path) -> None:
+        from scoresql._present.fleet.page import page
+
+        cases = self.question.cases
+        write_whole(
+            {
+                file: page(
+                    self.groups, self.verdicts, cases, self.as_of, self.question.limits
+                ).encode()
+            }
+        )
+
+    def save(self, db: Database | None, table: str, timeout: float | None = None) -> Saved:
+        request = self.table.request
+        target = Target.checked(request, table, {"as_of": self.as_of})
+        with runner.session_for([], db, timeout, writes=True) as session:
+            [made] = saving.save([(Planned(request), target, False)], session)
+        assert made
+        return made[1]
+
+
+@dataclass(frozen=True)
+class Task:
+    """A question, with the table and the page that its answer goes to."""
+
+    question: Question
+    into: str | None = None
+    out: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.into is not None:
+            Target.checked(diagnosis.findings(self.question.cases, []), self.into, {"as_of": 0})
+
+    def run(self, db: Database | None, timeout: float | None) -> tuple[Diagnosed, Saved | None]:
+        found = run(self.question, db, timeout)
+        if self.out:
+            found.write_page(self.out)
+        return found, found.save(db, self.into, timeout) if self.into else None
+
+
+def run(question: Question, db: Database | None, timeout: float | None = None) -> Diagnosed:
+    requests = list(question.requests().values())
+    with runner.session_for(requests, db, timeout) as session, session.snapshot():
+        found = diagnosed(question, session)
+    for reason, checks in _by_reason(found).items():
+        warn_caller(f"diagnose skips {', '.join(checks)}: {reason}")
+    return found
+
+
+def diagnosed(question: Question, session: Session) -> Diagnosed:
+    requests = question.requests()
+    own = [request.cases for name, request in requests.items() if "baseline" not in name]
+    with copied(own, session) as on_copy:
+        rows = {
+            name: _rows(request if "baseline" in name else _on(request, on_copy, question), session)
+            for name, request in requests.items()
+        }
+    as_of = question.as_of or _latest_day(rows["counts"], question) or question.today
+    groups, skipped = histories(rows, question, as_of), question.skipped(rows["counts"])
+    verdicts = judged(groups, list(question.features.columns), question.limits, skipped)
+    return Diagnosed(question, as_of, groups, verdicts)
+
+
+def statements(question: Question, dialect: Dialect) -> str:
+    chosen = runner.written_for(list(question.requests().values()), dialect, None, "auto")
+    return "\n".join(script(one, dialect) for one in chosen)
+
+
+def _on(request: Request, on_copy: Pointer, question: Question) -> Request:
+    """Without a baseline, the bins come from the source's own rows, and so from the copy too."""
+    point: Callable[[Any], Any] = on_copy if not question.baseline else lambda cases: cases
+    baseline = request.baseline and point(request.baseline)
+    return replace(request, cases=on_copy(request.cases), baseline=baseline)
+
+
+def _rows(request: Request, session: Session) -> list[dict[str, Any]]:
+    try:
+        return runner.run(request, session, max_rows=_MOST_ROWS).to_dicts()
+    except NoLabelsError:
+        if not request.needs_labels:
+            raise
+        return []
+
+
+def _latest_day(counts: list[dict[str, Any]], question: Question) -> dt.date | None:
+    name = question.cases.period_name
+    return max(filter(None, (row[name] for row in counts)), default=None) if name else None
+
+
+def _by_reason(found: Diagnosed) -> dict[str, dict[str, None]]:
+    checks: dict[str, dict[str, None]] = {}
+    for verdict in found.verdicts:
+        if (reason := verdict.finding.sentence).startswith(SKIPPED):
+            checks.setdefault(reason.removeprefix(SKIPPED), {})[verdict.check] = None
+    return checks

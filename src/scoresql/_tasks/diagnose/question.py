@@ -1,0 +1,120 @@
+"""What `diagnose` is asked, checked before any query runs, and the requests that follow from it."""
+
+import datetime as dt
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from scoresql._judge.findings import Limits
+from scoresql._metrics import auc, diagnosis, drift, stability
+from scoresql._model import arguments as check
+from scoresql._model.cases import Cases, Features
+from scoresql._model.errors import ScoreSqlError, warn_caller
+from scoresql._model.period import DateRange, as_date
+from scoresql._model.request import Request
+
+
+@dataclass(frozen=True)
+class Question:
+    # They end with the day `as_of`.
+    cases: Cases
+    as_of: dt.date | None
+    baseline: Cases | None
+    features: Features
+    limits: Limits
+
+    @classmethod
+    def checked(
+        cls,
+        cases: Cases,
+        as_of: Any = None,
+        baseline: Any = None,
+        features: Any = (),
+        categorical: Any = (),
+        limits: Any = None,
+    ) -> "Question":
+        other = None if baseline is None else check.cases_of("baseline", baseline)
+        if cases.estimate or (other and other.estimate):
+            raise ScoreSqlError("diagnose judges real labels, or none. Leave the estimate out.")
+        diagnosis.findings(cases, [])
+        day = None if as_of is None else _day(as_of, cases)
+        has_features = check.is_given(features) or check.is_given(categorical)
+        featured = check.with_features(cases, features, categorical) if has_features else cases
+        cases = _until(_without_rolling(cases), day)
+        baseline = other and check.baseline(cases, _without_period(other))
+        return cls(cases, day, baseline, featured.features, Limits.checked(limits))
+
+    @property
+    def today(self) -> dt.date:
+        return _day("today", self.cases)
+
+    def requests(self) -> dict[str, Request]:
+        """Without a baseline, each group's bins are the quantiles of all its own periods."""
+        cases, baseline, name = self.cases, self.baseline, self.cases.period_name
+        daily = {name: replace(cases.period, every="day")} if name and cases.period else {}
+        found = {"counts": diagnosis.daily_counts(replace(cases, by={**cases.by, **daily}))}
+        if "label" in cases.labels:
+            found["auc"] = auc.request(cases)
+        bins_from = baseline or _without_period(cases)
+        if baseline or cases.period:
+            found["score"] = stability.request(cases, bins_from, detail=True)
+        if self.features.columns:
+            named, listed = self.features.columns, self.features.categorical
+            found["features"] = drift.request(
+                cases, named, bins_from, categorical=listed, detail=True
+            )
+        if baseline:
+            found["baseline counts"] = diagnosis.daily_counts(baseline)
+        if baseline and "label" in baseline.labels and "auc" in found:
+            found["baseline auc"] = auc.request(baseline)
+        return found
+
+    def skipped(self, counts: list[dict[str, Any]]) -> Mapping[str, str]:
+        """The checks that these cases do not allow, each with the reason."""
+        cases, found = self.cases, {}
+        ends = [row[end] for row in counts for end in ("lowest", "highest") if row[end] is not None]
+        if not cases.higher_is_positive or not all(0 <= end <= 1 for end in ends):
+            found["calibration"] = "the scores are not probabilities"
+        if cases.kind == "counts":
+            found["missing"] = "counts do not tell a missing score from a missing label"
+        if "label" not in cases.labels:
+            found |= dict.fromkeys(("labels", "ranking", "calibration"), "no `label` is named")
+        if not cases.period:
+            found |= dict.fromkeys(("freshness", "volume", "labels"), "there is no Period in `by`")
+        if not cases.period and not self.baseline:
+            reason = "there is neither a Period in `by` nor a `baseline`"
+            found |= dict.fromkeys(("score_shift", "feature_shift"), reason)
+        return found
+
+
+def _day(given: Any, cases: Cases) -> dt.date:
+    """Today is that of the period's time zone."""
+    if isinstance(given, str) and given in ("today", "yesterday"):
+        today = dt.datetime.now(ZoneInfo(cases.period.timezone if cases.period else "UTC")).date()
+        return today - dt.timedelta(given == "yesterday")
+    return as_date("as_of", given)
+
+
+def _until(cases: Cases, day: dt.date | None) -> Cases:
+    if not (day and (period := cases.period)):
+        return cases
+    dates, end = (
+        cases.dates or DateRange(period.column, period.timezone, None, None),
+        day + dt.timedelta(1),
+    )
+    if dates.end and dates.end < end:
+        raise ScoreSqlError(f"`as_of` is {day}, which is after `until`. Leave `until` out.")
+    return replace(cases, dates=replace(dates, end=end))
+
+
+def _without_rolling(cases: Cases) -> Cases:
+    if not (cases.period_name and cases.period and cases.period.rolling > 1):
+        return cases
+    warn_caller("`rolling` has no effect on diagnose, which pools periods by itself.")
+    return replace(cases, by={**cases.by, cases.period_name: replace(cases.period, rolling=1)})
+
+
+def _without_period(cases: Cases) -> Cases:
+    by = {name: group for name, group in cases.by.items() if name != cases.period_name}
+    return replace(cases, by=by)
