@@ -5,7 +5,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from benchmarks import monitoring, suites, warehouses
+from benchmarks import fleet, monitoring, suites, warehouses
 from tests.support.postgresql import cluster
 
 ON_POSTGRESQL = {
@@ -15,12 +15,13 @@ ON_POSTGRESQL = {
     },
     **{name: getattr(monitoring, name) for name in ("periods", "users", "drift", "segments")},
 }
-SUITES = [*ON_POSTGRESQL, "duckdb", "spark", "clickhouse", "trino", "startup"]
+SUITES = [*ON_POSTGRESQL, "duckdb", "spark", "clickhouse", "trino", "startup", "fleet", "faint"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Prints Markdown tables.")
 parser.add_argument("suites", nargs="*", default=SUITES[:1], help=f"any of: {' '.join(SUITES)}")
 parser.add_argument("--rows", type=int, default=10_000_000)
 parser.add_argument("--repeat", type=int, default=3)
+parser.add_argument("--seeds", type=int, default=50, help="the number of simulated fleets")
 parser.add_argument("--db", help="a scratch PostgreSQL database, where tables are made and kept")
 given = parser.parse_args()
 if unknown := set(given.suites) - set(SUITES):
@@ -36,6 +37,9 @@ with ExitStack() as stack:
     for name in given.suites:
         if name == "startup":
             suites.startup(given.repeat, folder)
+        # The tests use seeds under 1000.
+        if name in ("fleet", "faint"):
+            (fleet.rates if name == "fleet" else fleet.sensitivity)(range(1000, 1000 + given.seeds))
         if name == "spark":
             suites.spark(duck, *size, folder)
         if name in ("clickhouse", "trino"):
