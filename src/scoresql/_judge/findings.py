@@ -99,6 +99,8 @@ def graded(is_sure: bool, size: float, warns_from: float = 0.5) -> Status:
 
 
 def percent(share: float) -> str:
+    if 0 < share < 0.0005 or 0.9995 <= share < 1:
+        return "under 0.1%" if share < 0.5 else "over 99.9%"
     return f"{share:.0%}" if share == 0 or 0.095 <= share <= 0.99 or share == 1 else f"{share:.1%}"
 
 

@@ -9,6 +9,8 @@ from scoresql._judge.findings import Finding, Standard, graded, percent, since_t
 from scoresql._judge.history import MISSING, Bin, Histogram, History, Sample, merged, summed
 
 FEWEST_ROWS = 50
+# Populations move on, so after so many periods a new distribution is the usual one.
+_HORIZON = {"day": 90}
 # By custom, a PSI from 0.1 is a moderate shift where one from 0.25 is large.
 _WARNS_FROM = 0.4
 
@@ -37,6 +39,7 @@ def chance_psi(one: Histogram, other: Histogram) -> float:
 
 def _findings(history: History, standard: Standard, feature: str | None) -> Iterator[Finding]:
     filled = [(one, found) for one in history.samples if (found := present([one], feature))]
+    filled = filled[-_HORIZON.get(history.unit, 26) :]
     whole = merged(found for _, found in filled)
     if sum(whole.values()) < FEWEST_ROWS:
         yield Finding("waiting", "There are too few rows to measure a shift.")
@@ -173,4 +176,4 @@ def _named(bin: Bin) -> str:
     )
     if low is None or high is None:
         return f"are under {high}" if low is None else f"are {low} or more"
-    return f"lie from {low} to {high}"
+    return f"are about {low}" if low == high else f"lie from {low} to {high}"

@@ -43,7 +43,8 @@ def judged(history: History, standard: Standard) -> Finding:
     goes_on = recent[-1][0].value * mean > 0.3 * mean**2 or recent[-1][2] < 0.2 * usual
     is_sure = goes_on and z > bar_for(standard, start, len(starts) ** 0.5)
     size, since = (1 - rows / usual) / standard.limits.volume, recent[0][0].sample.start
-    figures = f"{rows:,.0f} rows a {unit} since {since}, against a usual {usual:,.0f}"
+    style = ".1f" if min(rows, usual) < 10 else ",.0f"
+    figures = f"{rows:{style}} rows a {unit} since {since}, against a usual {usual:{style}}"
     if (status := graded(is_sure, size, 0.6)) != "ok":
         sentence = f"Volume has fallen to {figures}; check the feed and the filters ahead of it."
         return Finding(status, sentence, rows, usual, since, size)
