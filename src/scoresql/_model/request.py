@@ -145,6 +145,8 @@ class Request:
         """Further columns that the runner asks for: the rows left out of the whole source, and
         whether a group's own period has any label."""
         knows_labels = self.period_name and self.cases.labels and not self.cases.estimate
+        # Counts hold labels even where the metric has no use for them.
+        knows_labels = knows_labels and self.metric.name != "stability"
         return ("all_excluded", "has_labels") if knows_labels else ("all_excluded",)
 
     @property

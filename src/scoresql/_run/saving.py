@@ -74,7 +74,8 @@ class _Saver:
         PostgreSQL fills a new table with parallel workers, which it would not use for an INSERT.
         """
         session, request = self._session, save.request
-        if not self.stages and whole:
+        # Findings have no source to check.
+        if not self.stages and (whole or not request.cases.columns):
             return runner.fetched(save.chosen, session)
         if not self.stages:
             with explained(request, session):
