@@ -1,0 +1,99 @@
+"""diagnose as a command and in a job file, and the summary of a run."""
+
+import json
+
+import pytest
+
+from scoresql import run_job
+from tests.support.histories import history, lately
+
+COMMAND = ["diagnose", "s.csv", "--label", "y", "--score", "p", "--by", "m", "--period", "d"]
+JOB = """
+version = 1
+[scores]
+source = "s.csv"
+label = "y"
+score = "p"
+by = ["m"]
+period = "d"
+[diagnose]
+as_of = { parameter = "day" }
+out = "fleet.html"
+[[metric]]
+name = "auc"
+period = false
+require = ["roc_auc >= 0.6", "n >= 1500"]
+"""
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path):
+    frame = history(days=30, rows=50)
+    frame[~lately(frame, 3)].to_csv(tmp_path / "s.csv", index=False)
+    (tmp_path / "job.toml").write_text(JOB)
+
+
+def test_it_prints_the_faults_and_counts_the_rest(cli):
+    done = cli(*COMMAND, status=3)
+    fault, count = done.stdout.splitlines()
+    assert fault.startswith("FAIL  freshness  m=a: No rows have come since 2026-04-30")
+    assert "of 2 groups: 1 failing" in count
+    assert "The latest rows are from 2026-05-03" in done.stderr
+    assert len(cli(*COMMAND, "--as-of", "2026-04-30").stdout.splitlines()) == 1
+    assert cli(*COMMAND, "--limits", "freshness=4.0,ranking=.10").stdout.startswith("WARN")
+    assert cli(*COMMAND, "--as-of", "yesterday", status=3).stdout.count("FAIL  freshness") == 2
+
+
+def test_json_is_one_document_of_all_rows(cli):
+    rows = json.loads(cli(*COMMAND, "--format", "json", status=3).stdout)
+    assert len(rows) == 2 * 7
+    assert list(rows[0]) == [
+        "m",
+        "check",
+        "feature",
+        "status",
+        "since",
+        "value",
+        "expected",
+        "message",
+    ]
+    assert rows[0]["since"] == "2026-05-01"
+
+
+def test_the_printed_statements_run(cli, pg):
+    table = pg.table({"d": "date"}, **history(days=3, rows=20).to_dict("list"))
+    script = cli("diagnose", table, *COMMAND[2:], "--features", "x", "--sql", "postgresql").stdout
+    statements = [one for one in script.split(";\n") if "SELECT" in one]
+    assert [len(pg.execute(one)) > 0 for one in statements] == [True] * 4
+
+
+def test_a_summary_holds_all_that_a_run_came_to(cli, tmp_path):
+    cli("run", "job.toml", "--set", "day=2026-05-03", "--summary", "run.json", status=3)
+    summary = json.loads((tmp_path / "run.json").read_text())
+    assert (summary["version"], summary["status"], summary["as_of"]) == (1, "fail", "2026-05-03")
+    assert [row["n"] for row in summary["results"]["auc"]] == [1350, 1500]
+    assert [gate["status"] for gate in summary["gates"]] == ["ok", "ok", "fail", "ok"]
+    assert summary["gates"][2] == {
+        "result": "auc",
+        "gate": "n >= 1500",
+        "group": {"m": "a"},
+        "value": 1350,
+        "limit": 1500,
+        "status": "fail",
+    }
+    assert summary["findings"][0]["check"] == "freshness"
+    assert "m=a" in (tmp_path / "fleet.html").read_text()
+
+
+def test_a_broken_run_leaves_no_old_summary(cli, tmp_path):
+    (tmp_path / "run.json").write_text('{"status": "ok"}')
+    cli("run", "job.toml", "--summary", "run.json", status=1)
+    summary = json.loads((tmp_path / "run.json").read_text())
+    assert summary["status"] == "error"
+    assert "'day' has no value" in summary["error"]
+
+
+def test_run_job_gives_findings_beside_the_gates(tmp_path):
+    results, failures = run_job(tmp_path / "job.toml", day="2026-05-03")
+    assert len(results["diagnose"]) == 14
+    assert [line[:12] for line in failures] == ["n >= 1500 fa", "m=a: No rows"]
