@@ -234,7 +234,7 @@ class Scores:
         Args:
             db: As for `Query.run`.
             as_of: The last day whose rows are complete, or "today" or "yesterday". By default it
-                is the latest day in the source, which cannot show that all scoring has stopped.
+                is the latest day with rows, which cannot show that all scoring has stopped.
             baseline: Other rows to compare with, such as those of development.
             features: Columns to check for missing values and for shifts.
             categorical: Numeric features to treat as categories, such as a postcode.

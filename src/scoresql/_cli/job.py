@@ -41,7 +41,7 @@ def run(
       scoresql run job.toml --set run_date=2026-01-31 --summary last_night.json
     """
     from scoresql._api import job_file
-    from scoresql._tasks import job_summary, jobs
+    from scoresql._tasks import job_summary
 
     if sql and summary:
         raise ScoreSqlError("--sql and --summary cannot be used together.")
@@ -49,19 +49,18 @@ def run(
         print(_script(job, named_values(settings), sql, plan), end="")
         return
     delivery.log_statements(verbose)
-    with _summary_file(summary) as write_summary:
+    with _summary_file(summary) as record:
         read = job_file.read(job, named_values(settings))
         # First, because a metric fails on a night without rows, which is a finding.
         asked = read.diagnosis
         found, saved = diagnose.carried_out(asked, db, format, timeout) if asked else (None, None)
+        saved_findings = (asked.into, saved) if asked and asked.into and saved else None
+        record(job_summary.of_run([], [], found, saved_findings))
         tasks = [task.kept() for task in read.tasks] if summary else read.tasks
-        outcomes: list[jobs.Outcome] = delivery.carried_out(
-            tasks, db, format, plan, timeout, max_rows
-        )
+        outcomes = delivery.carried_out(tasks, db, format, plan, timeout, max_rows)
+        record(job_summary.of_run(tasks, outcomes, found, saved_findings))
         if file := read.write_report(db, timeout):
             say(f"Wrote the report {file}.")
-        saved_findings = (asked.into, saved) if asked and asked.into and saved else None
-        write_summary(job_summary.of_run(tasks, outcomes, found, saved_findings))
     delivery.finish(outcomes, bool(found and found.failures))
 
 
@@ -79,18 +78,22 @@ def _script(job: Path, parameters: dict[str, Any], sql: str, plan: str) -> str:
 
 @contextmanager
 def _summary_file(file: Path | None) -> Iterator[Callable[[dict[str, Any]], None]]:
-    """Gives a function that writes the summary. No earlier run's summary outlives a broken run."""
+    """Gives a function that records what has been done, which is written even after an error."""
     from scoresql._tasks import job_summary
 
-    def write(document: dict[str, Any]) -> None:
+    done = job_summary.of_run([], [])
+
+    def write(error: str | None) -> None:
         if file:
+            document = done | ({"status": "error", "error": error} if error else {})
             write_whole({file: f"{json_text(document)}\n".encode()})
 
     if file and file.suffix.lower() == ".toml":
         raise ScoreSqlError(f"--summary would overwrite {file}. Name a file that ends in .json.")
-    write(job_summary.of_error("The run has not finished."))
+    write("The run has not finished.")
     try:
-        yield write
+        yield done.update
     except ScoreSqlError as error:
-        write(job_summary.of_error(str(error)))
+        write(str(error))
         raise
+    write(None)

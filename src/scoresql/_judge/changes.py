@@ -80,6 +80,8 @@ def changes(points: Points, least: int, standard: Standard, tries: int = 1) -> I
     *earlier, now = (points[a:b] for a, b in pairwise([*starts, len(points)]))
     for place, level in enumerate(earlier):
         usual = _without_incidents(level)
+        if _is_over(level, earlier[:place], now):
+            continue
         if len(level) >= least and _is_sure(usual, now, bar_for(standard, len(usual), tries)):
             yield Change(usual, now, _onset(usual, [*earlier[place + 1 :], now]))
 
@@ -139,6 +141,12 @@ def _without_incidents(points: Points) -> Points:
     spread = (1.5 * median(abs(point.value - middle) for point in points)) ** 2
     kept = [p for p in points if (p.value - middle) ** 2 < 64 * max(spread, p.variance)]
     return kept if len(kept) > 0.88 * len(points) else points
+
+
+def _is_over(level: Points, older: list[Points], now: Points) -> bool:
+    """Was this level an incident, after which the figure went back to a longer-lived one?"""
+    value, gap = pooled(now)[0], abs(pooled(now)[0] - pooled(level)[0])
+    return any(len(one) > len(level) and abs(value - pooled(one)[0]) < gap / 4 for one in older)
 
 
 def _is_sure(usual: Points, now: Points, bar: float) -> bool:

@@ -6,14 +6,13 @@ from functools import partial
 from typing import Any
 
 from scoresql._judge.checks import calibration, freshness, labels, missing, ranking, shift, volume
-from scoresql._judge.findings import WORST_FIRST, Finding, Limits, Standard, Status
+from scoresql._judge.findings import SKIPPED, WORST_FIRST, Finding, Limits, Standard, Status
 from scoresql._judge.history import History
 from scoresql._model.request import group_name
 
 Check = Callable[[History, Standard], Finding]
 # What changed before so many periods is the usual state of things.
 _HORIZON = 366
-SKIPPED = "Skipped: "
 
 
 @dataclass(frozen=True)
@@ -50,15 +49,14 @@ def judged(
     """`skipped` maps the checks that cannot be made to the reason."""
     checks = list(_checks(features))
     standard = Standard(limits, len(groups) * sum(name not in skipped for name, *_ in checks) or 1)
-    ends = [history.period and freshness.retired_since(history) for _, history in groups]
+    ends = [freshness.retired_since(one) if one.period else None for _, one in groups]
     verdicts = []
     for (group, history), end in zip(groups, ends, strict=True):
         recent = replace(history, samples=history.samples[-_HORIZON:])
         for name, feature, check in checks:
             if name in skipped and not (feature and name == "missing"):
                 finding = Finding("waiting", f"{SKIPPED}{skipped[name]}.")
-            # If all have stopped, it is the scoring or the table that has.
-            elif end and not (all(ends) and name == "freshness"):
+            elif end and not (name == "freshness" and freshness.stopped_with_all(end, ends)):
                 finding = Finding("ok", f"It seems to be retired: its last rows are from {end}.")
             else:
                 finding = check(recent, standard)

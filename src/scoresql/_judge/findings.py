@@ -11,6 +11,8 @@ from scoresql._model.errors import ScoreSqlError
 
 Status = Literal["fail", "warn", "waiting", "ok"]
 WORST_FIRST: tuple[Status, ...] = ("fail", "warn", "waiting", "ok")
+# How the sentence of a check that cannot be made begins.
+SKIPPED = "Skipped: "
 # The chance of any false claim in one run, however many groups and checks it has.
 _FALSE_ALARM = 0.05
 
@@ -44,7 +46,7 @@ def worst(findings: Iterable[Finding | None]) -> Finding:
 class Limits:
     """What counts as large, by check."""
 
-    # Periods without rows, in which rows were due.
+    # Days without rows in which rows were due, or periods for a model that scores less often.
     freshness: float = 1
     # The share of the usual rows that is lost.
     volume: float = 0.5

@@ -158,7 +158,7 @@ def _unreadable(source: Source, reason: str) -> str:
 def _nothing_usable(cases: Cases, left_out: int, session: Session) -> ScoreSqlError:
     if not left_out and (own := cases.as_described).is_filtered:
         filters = ["`where`"] if own.where else []
-        filters += ["the dates from `since` to `until`"] if own.dates else []
+        filters += ["the dates from `since` to `until` or `as_of`"] if own.dates else []
         return ScoreSqlError(
             f"There are no usable rows: no row of the source matches {' and '.join(filters)}. "
             "Check that filter, and that the scores have been loaded."

@@ -9,10 +9,6 @@ from scoresql._tasks.diagnose import Diagnosed
 from scoresql._tasks.jobs import Outcome, Task
 
 
-def of_error(message: str) -> dict[str, Any]:
-    return of_run([], []) | {"status": "error", "error": message}
-
-
 def of_run(
     tasks: Sequence[Task],
     outcomes: Sequence[Outcome],

@@ -14,7 +14,7 @@ from scoresql._judge.changes import (
     samples,
 )
 from scoresql._judge.checks.labels import ripe_samples
-from scoresql._judge.findings import Finding, Standard, graded, percent, since_text, worst
+from scoresql._judge.findings import SKIPPED, Finding, Standard, graded, percent, since_text, worst
 from scoresql._judge.history import Counts, History, Sample, effective_size, summed
 
 _FEWEST_OF_CLASS = 10
@@ -25,7 +25,11 @@ def judged(history: History, standard: Standard) -> Finding:
 
 
 def _findings(history: History, standard: Standard) -> Iterator[Finding]:
-    ripe = ripe_samples(history, standard.limits)
+    scored = [sample for sample in history.samples if sample.counts.scored]
+    if 2 * sum(map(_has_probabilities, scored)) < len(scored):
+        yield Finding("waiting", f"{SKIPPED}the scores are not probabilities.")
+        return
+    ripe = list(filter(_has_probabilities, ripe_samples(history, standard.limits)))
     whole = summed(sample.counts for sample in ripe)
     size, (observed, predicted) = _labelled_size(whole), _rates(whole)
     if size * max(min(rate, 1 - rate) for rate in (observed, predicted)) < _FEWEST_OF_CLASS:
@@ -67,6 +71,10 @@ def _finding(
         "and recalibrate before using them as probabilities."
     )
     return Finding(status, sentence, observed, predicted, since, size)
+
+
+def _has_probabilities(sample: Sample) -> bool:
+    return sample.counts.lowest >= 0 and sample.counts.highest <= 1
 
 
 def _labelled_size(counts: Counts) -> float:

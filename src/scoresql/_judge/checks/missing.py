@@ -15,7 +15,9 @@ def judged(history: History, standard: Standard, feature: str | None) -> Finding
 
 
 def _findings(history: History, standard: Standard, feature: str | None) -> Iterator[Finding]:
-    limit, subject = standard.limits.missing, f"{feature} is" if feature else "The score is"
+    is_weighted = history.counts.total != history.counts.scored
+    subject = f"{feature or ('The score or its weight' if is_weighted else 'The score')} is"
+    limit = standard.limits.missing
     advice = f"check the {'source of that feature' if feature else 'inputs that the model needs'}"
     now = points = [p for sample in history.samples if (p := _point(sample, feature))]
     if sum(_tally(point.sample, feature)[1] for point in points) < _FEWEST_ROWS:
@@ -47,6 +49,8 @@ def _findings(history: History, standard: Standard, feature: str | None) -> Iter
         yield Finding(graded(True, size), f"{figures}; {advice}.", share, 0, None, size)
     elif is_sure and share >= 4 * limit and not (history.baseline or history.period):
         yield Finding("warn", f"{figures}; {advice}.", share, 0)
+    elif is_sure and _share(samples(now[-history.least_history :]), feature) == 1:
+        yield Finding("warn", f"{subject} missing in all of the latest rows; {advice}.", 1, 0)
     yield Finding("ok", f"{figures}.", share, _share(samples(points), feature))
 
 

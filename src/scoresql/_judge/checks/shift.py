@@ -171,9 +171,18 @@ def _movement(latest: Histogram, usual: Histogram, whose: str) -> tuple[str, str
 def _named(bin: Bin) -> str:
     if bin.kind != "range":
         return "have a new value" if bin.kind == "unseen" else f"are {bin.category!r}"
-    low, high = (
-        end if end is None else f"{float(f'{end:.4g}'):,.10g}" for end in (bin.low, bin.high)
-    )
-    if low is None or high is None:
-        return f"are under {high}" if low is None else f"are {low} or more"
-    return f"are about {low}" if low == high else f"lie from {low} to {high}"
+    if bin.low is None and bin.high is None:
+        return "have a value"
+    low, high = (None if end is None else _shown(end) for end in (bin.low, bin.high))
+    if low and high:
+        return f"are about {low[0]}" if low[0] == high[0] else f"lie between {low[0]} and {high[0]}"
+    if low:
+        return f"are over {low[0]}" if low[1] else f"are {low[0]} or more"
+    assert high
+    return f"are {high[0]} or less" if high[1] else f"are under {high[0]}"
+
+
+def _shown(edge: float) -> tuple[str, bool]:
+    """Its first digits, and whether it lies just above them, as it does above a heavy value."""
+    value = float(f"{round(edge, 8):.4g}")
+    return f"{value + 0:,.10g}", 0 < edge - value <= max(2e-9, 2e-5 * abs(value))

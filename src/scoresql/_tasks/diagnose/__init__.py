@@ -8,10 +8,11 @@ from typing import Any
 
 from scoresql._engines.connect import Database
 from scoresql._engines.session import Session
-from scoresql._judge.diagnosis import SKIPPED, Verdict, judged
+from scoresql._judge.diagnosis import Verdict, judged
+from scoresql._judge.findings import SKIPPED
 from scoresql._judge.history import History
 from scoresql._metrics import diagnosis
-from scoresql._model.errors import NoLabelsError, warn_caller
+from scoresql._model.errors import NoLabelsError, ScoreSqlError, warn_caller
 from scoresql._model.request import Request, Table
 from scoresql._model.target import Saved, Target
 from scoresql._present.files import write_whole
@@ -100,8 +101,8 @@ def diagnosed(question: Question, session: Session) -> Diagnosed:
             name: _rows(request if "baseline" in name else _on(request, on_copy, question), session)
             for name, request in requests.items()
         }
-    as_of = question.as_of or _latest_day(rows["counts"], question) or question.today
-    groups, skipped = histories(rows, question, as_of), question.skipped(rows["counts"])
+    as_of = _as_of(rows["counts"], question)
+    groups, skipped = histories(rows, question, as_of), question.skipped
     verdicts = judged(groups, list(question.features.columns), question.limits, skipped)
     return Diagnosed(question, as_of, groups, verdicts)
 
@@ -127,9 +128,18 @@ def _rows(request: Request, session: Session) -> list[dict[str, Any]]:
         return []
 
 
-def _latest_day(counts: list[dict[str, Any]], question: Question) -> dt.date | None:
-    name = question.cases.period_name
-    return max(filter(None, (row[name] for row in counts)), default=None) if name else None
+def _as_of(counts: list[dict[str, Any]], question: Question) -> dt.date:
+    """A stray date in the future must not make every model look silent."""
+    if question.as_of or not (name := question.cases.period_name):
+        return question.as_of or question.today
+    today = question.today
+    days: list[dt.date] = [row[name] for row in counts if row[name] and row[name] <= today]
+    strays = sum(row["row_count"] for row in counts if not row[name] or row[name] > today)
+    if not days:
+        raise ScoreSqlError("No row has a date up to today. Check the dates, or pass `as_of`.")
+    if strays:
+        warn_caller(f"{strays:,.0f} rows are not judged: they have no date, or one after today.")
+    return max(days)
 
 
 def _by_reason(found: Diagnosed) -> dict[str, dict[str, None]]:

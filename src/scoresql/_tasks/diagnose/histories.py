@@ -28,7 +28,7 @@ def histories(
     for group, own in rows["counts"].items():
         days = {row.get(time or ""): _counts(row, cases.kind == "counts") for row in own}
         # With a Period, rows that have no date belong to no period.
-        dated = {day: counts for day, counts in days.items() if day}
+        dated = {day: counts for day, counts in days.items() if day and day <= as_of}
         periods: dict[Any, list[Counts]] = defaultdict(list)
         for day, counts in dated.items() if period else days.items():
             periods[period and day and start_of(period, day)].append(counts)

@@ -70,11 +70,11 @@ class Question:
             found["baseline auc"] = auc.request(baseline)
         return found
 
-    def skipped(self, counts: list[dict[str, Any]]) -> Mapping[str, str]:
+    @property
+    def skipped(self) -> Mapping[str, str]:
         """The checks that these cases do not allow, each with the reason."""
         cases, found = self.cases, {}
-        ends = [row[end] for row in counts for end in ("lowest", "highest") if row[end] is not None]
-        if not cases.higher_is_positive or not all(0 <= end <= 1 for end in ends):
+        if not cases.higher_is_positive:
             found["calibration"] = "the scores are not probabilities"
         if cases.kind == "counts":
             found["missing"] = "counts do not tell a missing score from a missing label"
