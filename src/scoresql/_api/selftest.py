@@ -25,6 +25,8 @@ from scoresql._render.plans import Planned, fitting
 from scoresql._render.saves import Save
 from scoresql._render.templates import dialect_macros, fill, macros, save_macros
 from scoresql._run import runner, saving
+from scoresql._tasks import diagnose
+from scoresql._tasks.diagnose.question import Question
 from scoresql._tasks.report import gathering
 
 _COLUMNS = ("region", "label", "guess", "p", "single", "w", "scored_on")
@@ -97,6 +99,7 @@ def _checks(
     if dialect_macros(session.dialect).explain:
         yield "explain", partial(_no_plan, scores.auc()._request, session)
     yield "report", partial(_wrong_report, scores._cases, session)
+    yield "diagnose", partial(_wrong_history, Scores(source, label="label", score="p"), session)
     if scratch:
         yield "save", partial(_wrong_save, scores.auc()._request, scratch, session)
 
@@ -109,6 +112,12 @@ def _wrong_report(cases: Cases, session: Session) -> str | None:
     with session.snapshot():
         page = report.page(gathering.found_in(session, Brief(cases), lambda _: None))
     return None if f"{11.5 / 16:.3f}" in page else "the page does not show the AUC"
+
+
+def _wrong_history(scores: Scores, session: Session) -> str | None:
+    [(_, history)] = diagnose.diagnosed(Question.checked(scores._cases), session).groups
+    found = history.counts.positives, history.counts.negatives, history.samples[0].roc_auc
+    return None if found == (4, 4, 11.5 / 16) else f"positives, negatives and AUC are {found}"
 
 
 def _wrong_save(request: Request, table: str, session: Session) -> str | None:
