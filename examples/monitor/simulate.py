@@ -16,7 +16,7 @@ import sqlalchemy
 import scoresql
 
 JOB = Path(__file__).with_name("nightly.toml")
-ROWS_A_DAY, LABEL_DELAY = 3000, 7
+ROWS_A_DAY, LABEL_DELAY = 2000, 7
 
 
 def date_of(day):
@@ -54,24 +54,23 @@ def arrive(engine, days):
 
 def simulate(engine):
     """Gives the outcome of the backfill, and then that of each night."""
-    loans(0).to_sql("loan_development", engine, index=False)
     arrive(engine, range(1, 91))
-    yield scoresql.run_job(JOB, engine, since=date_of(1))
+    yield scoresql.run_job(JOB, engine, since=date_of(1), as_of=date_of(90))
     for day in (91, 92, 93):
         arrive(engine, [day])
-        # Far enough back for the day whose labels have just come, and the one before it.
-        yield scoresql.run_job(JOB, engine, since=date_of(day - LABEL_DELAY - 1))
+        # Far enough back for the day whose labels have just come.
+        yield scoresql.run_job(JOB, engine, since=date_of(day - LABEL_DELAY), as_of=date_of(day))
 
 
 if __name__ == "__main__":
     url = sqlalchemy.make_url(os.environ["SCORESQL_DB"]).set(drivername="postgresql+psycopg")
     names = ["Backfill", "Night 1", "Night 2", "Night 3"]
     engine = sqlalchemy.create_engine(url)
-    if sqlalchemy.inspect(engine).has_table("loan_development"):
+    if sqlalchemy.inspect(engine).has_table("loan_scores"):
         raise SystemExit("It has run here before. Drop the tables loan_* and daily_* first.")
     # Each run warns of the days that wait for their labels.
     warnings.simplefilter("ignore", scoresql.ScoreSqlWarning)
     for name, run in zip(names, simulate(engine), strict=True):
-        print(f"{name}: {'' if run.failures else 'all gates pass'}".strip())
+        print(f"{name}: {'' if run.failures else 'nothing fails'}".strip())
         for failure in run.failures:
-            print(f"  {failure.partition(':')[0]}")
+            print(f"  {failure.partition(';')[0]}")

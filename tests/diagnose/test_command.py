@@ -1,11 +1,17 @@
 """diagnose as a command and in a job file, and the summary of a run."""
 
 import json
+import os
+import subprocess
+import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import pytest
 
 from scoresql import run_job
 from tests.support.histories import history, lately
+from tests.support.needs import ROOT
 
 COMMAND = ["diagnose", "s.csv", "--label", "y", "--score", "p", "--by", "m", "--period", "d"]
 JOB = """
@@ -97,3 +103,30 @@ def test_run_job_gives_findings_beside_the_gates(tmp_path):
     results, failures = run_job(tmp_path / "job.toml", day="2026-05-03")
     assert len(results["diagnose"]) == 14
     assert [line[:12] for line in failures] == ["n >= 1500 fa", "m=a: No rows"]
+
+
+def test_the_example_posts_what_failed_to_a_webhook(cli, tmp_path):
+    posted = []
+
+    class Webhook(BaseHTTPRequestHandler):
+        def do_POST(self):
+            posted.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(200)
+            self.end_headers()
+
+    cli("run", "job.toml", "--set", "day=2026-05-03", "--summary", "run.json", status=3)
+    with HTTPServer(("127.0.0.1", 0), Webhook) as server:
+        Thread(target=server.handle_request, daemon=True).start()
+        address = {"CHAT_WEBHOOK": f"http://127.0.0.1:{server.server_port}", "no_proxy": "*"}
+        notify = [sys.executable, ROOT / "examples/monitor/notify.py", tmp_path / "run.json"]
+        subprocess.run(notify, env=os.environ | address, check=True)
+    finding, gate = posted[0]["text"].splitlines()
+    assert finding.startswith("m=a: No rows have come")
+    assert gate == "n &gt;= 1500 fails: {'m': 'a'}"
+
+
+def test_a_summary_keeps_the_findings_when_a_metric_has_no_rows(cli, tmp_path):
+    (tmp_path / "job.toml").write_text(JOB + 'where = { m = "c" }')
+    cli("run", "job.toml", "--set", "day=2026-05-03", "--summary", "run.json", status=1)
+    summary = json.loads((tmp_path / "run.json").read_text())
+    assert (summary["status"], summary["findings"][0]["status"]) == ("error", "fail")

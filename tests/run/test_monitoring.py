@@ -114,14 +114,18 @@ def test_a_day_without_labels_saves_what_needs_none(request, engine, tmp_path):
 def test_the_example_catches_the_planted_decay(pg):
     example = runpy.run_path(ROOT / "examples" / "monitor" / "simulate.py")
     backfill, *nights = example["simulate"](pg.engine)
-    assert [len(run.failures) for run in (backfill, *nights)] == [0, 0, 1, 4]
-    assert "feature=income" in nights[1].failures[0]
-    assert any(line.startswith("roc_auc >= previous") for line in nights[2].failures)
+    assert [run.failures for run in (backfill, nights[0])] == [[], []]
+    failed = [row for row in nights[2].results["diagnose"].to_dicts() if row["status"] == "fail"]
+    assert {(row["model"], row["check"], row["since"]) for row in failed} == {
+        ("cards", "ranking", example["date_of"](86)),
+        ("cards", "feature_shift", example["date_of"](92)),
+        ("cards", "score_shift", example["date_of"](92)),
+    }
     # Each day stands once, and all but the last week's have their labels by now.
     counts = "COUNT(*), COUNT(DISTINCT period), COUNT(roc_auc), MIN(n + n_excluded)"
-    assert pg.execute(f"SELECT {counts} FROM daily_auc") == [(186, 93, 172, 1500)]
+    assert pg.execute(f"SELECT {counts} FROM daily_auc") == [(186, 93, 172, 1000)]
     saved = pg.execute(listing := "SELECT period, model, n FROM daily_auc ORDER BY 1, 2")
-    run_job(example["JOB"], pg.engine, since=dt.date(2026, 3, 1), model="mortgages")
+    run_job(example["JOB"], pg.engine, since=dt.date(2026, 3, 1), as_of=dt.date(2026, 4, 3))
     assert pg.execute(listing) == saved
 
 
