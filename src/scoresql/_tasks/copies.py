@@ -103,7 +103,8 @@ def _made(cases: Cases, name: str, session: Session) -> Cases | None:
     with explained(request, session):
         request = profiling.with_facts(request, session)
         profile = request.cases.profile
-        is_whole = profile.is_table and not cases.is_filtered
+        # A last day alone, such as `as_of`, leaves most rows in.
+        is_whole = profile.is_table and not (cases.where or (cases.dates and cases.dates.first))
         # Parallel workers reread such a table sooner than one process reads its copy.
         if is_whole and (profile.is_large_table or request.files or request.frames):
             return None
