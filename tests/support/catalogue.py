@@ -43,7 +43,7 @@ def queries(table):
                 baselines = {
                     option: Scores(table, **value)
                     for option, value in variant.items()
-                    if metric.options[option].kind == "baseline"
+                    if metric.options[option].kind == "baseline" and isinstance(value, dict)
                 }
                 if title != "full" or name not in NOT_FOR_WEIGHTED_POINTS:
                     yield f"{title} {name} {variant}", getattr(cases, name)(**variant | baselines)

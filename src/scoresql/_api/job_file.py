@@ -178,7 +178,7 @@ class _Reader:
                 cases = self._estimated(cases, estimated)
         for name, value in options.items():
             kind = metric.options[name].kind if name in metric.options else None
-            if kind == "baseline":
+            if kind == "baseline" and not isinstance(self._values(value), float):
                 options[name] = self._other_scores(name, value)
             else:
                 options[name] = self._values(value)

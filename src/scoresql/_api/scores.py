@@ -16,6 +16,7 @@ from scoresql._metrics import (
     calibration,
     change,
     compare,
+    concentration,
     confusion,
     cost_curve,
     counts,
@@ -24,6 +25,7 @@ from scoresql._metrics import (
     histogram,
     information,
     lift,
+    migration,
     net_benefit,
     pr,
     roc,
@@ -213,6 +215,8 @@ class Scores:
     stability = metric_method(stability.request)
     drift = metric_method(drift.request)
     information = metric_method(information.request)
+    migration = metric_method(migration.request)
+    concentration = metric_method(concentration.request)
     counts = metric_method(counts.request)
 
     def diagnose(

@@ -60,7 +60,9 @@ def _request(metric: Metric, answer: Answer, source: Source) -> Request:
         return Scores(source, **{"label": "label", "score": "p", **given})
 
     options = {
-        name: scores(value) if metric.options[name].kind == "baseline" else value
+        name: scores(value)
+        if metric.options[name].kind == "baseline" and isinstance(value, Mapping)
+        else value
         for name, value in answer.options.items()
     }
     cases: Scores | Classes

@@ -1,6 +1,7 @@
 """A command for each metric, made from what the registry says of its options."""
 
 import inspect
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -124,13 +125,15 @@ def query_of(metric: Metric, described: Any, given: dict[str, Any]) -> "Query":
                 found = cases.columns(value)
                 options[name] = found[0] if len(found) == 1 else found
             case "names":
-                options[name] = [getattr(one, "text", one) for one in cases.columns(value)]
+                options[name] = cases.names(value)
             case "cost":
                 options[name] = _number_or_column(value)
             case "limit":
                 # Other text is passed on, for the metric to refuse by name.
                 is_all = value.lower() in ("all", "none")
                 options[name] = None if is_all else int(value) if value.isdecimal() else value
+            case "baseline" if re.fullmatch(r"\d*\.\d+", value):
+                options[name] = float(value)
             case "baseline":
                 options[name] = _with_options(baseline, given, described, value)
     described = described if metric.is_multiclass else _with_options(_estimated, given, described)

@@ -23,7 +23,9 @@ def verdict(request: Request) -> Request:
     cases, reference = request.cases, request.cases.reference
     # A reference's rates depend on its groups.
     cases = cases if reference and reference.by else cases.pooled()
-    alone = replace(request, cases=replace(cases, features=Features()), baseline=None, average=None)
+    # A SELECT needs some column.
+    cases = replace(cases, features=Features()) if cases.columns else cases
+    alone = replace(request, cases=cases, baseline=None, average=None)
     alone = replace(alone, options={}, needs=(), also_needs=(), extras=())
     return replace(alone, metric=_VERDICT, template="verdict", columns=columns)
 

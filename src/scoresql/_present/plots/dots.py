@@ -45,7 +45,7 @@ def difference(picture: Picture) -> None:
     def name(row: Row) -> str:
         return _joined(picture.name(row), cell(row, "other") if "other" in row else "")
 
-    other = "the baseline's" if picture.request.baseline else "the other score's"
+    other = "the baseline's" if picture.request.metric.name == "change" else "the other score's"
     ends = _dots(picture, picture.rows[:_MOST_ROWS], "difference", name, 0)
     frame(picture.ax, f"Difference in AUC{_rest(picture)}", f"AUC less {other}{ends}", "")
 

@@ -1,0 +1,54 @@
+"""How much of the portfolio sits in few rating grades."""
+
+import math
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from scoresql._metrics import grades
+from scoresql._model import arguments as check
+from scoresql._model.cases import Cases, Column
+from scoresql._model.columns import rates, wholes
+from scoresql._model.errors import ScoreSqlError
+from scoresql._model.metric import Answer, Metric, Option
+from scoresql._model.request import Request
+
+
+def request(
+    cases: Cases,
+    /,
+    grade: Annotated[Column, Option("The rating grades.", "column", "COL")],
+    *,
+    order: Annotated[Iterable[Any] | None, grades.ORDER] = None,
+) -> Request:
+    """The largest grade's share, and Herfindahl's index, also as the ECB scales it.
+
+    `order` lists all grades of the scale, so that the empty ones count too.
+    """
+    listed = grades.in_order(order) if check.is_given(order) else []
+    return Request(
+        METRIC,
+        "concentration",
+        grades.with_grades(cases, "concentration", {"grade": grade}, listed),
+        wholes("n grade_count") | rates("largest_share herfindahl scaled_herfindahl"),
+        {"order": listed},
+        extras=("unlisted",),
+        if_empty=ScoreSqlError("No row has a grade, or one of `order`. Check the column."),
+    )
+
+
+METRIC = Metric(
+    name="concentration",
+    purpose="How much of the portfolio sits in few rating grades. Needs no labels.",
+    example="ratings --grade grade --order A,B,C",
+    request=request,
+    warnings=[grades.unlisted_grades],
+    variants=[{"grade": "guess"}, {"grade": "guess", "order": [0, 1, 2, 3]}],
+    is_exported=False,
+    undefined="there is only one grade",
+    answers=[
+        Answer(
+            {"n": [9], "herfindahl": [41 / 81], "scaled_herfindahl": [1 + math.log2(41 / 81)]},
+            {"grade": "guess"},
+        )
+    ],
+)

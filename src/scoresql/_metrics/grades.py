@@ -1,0 +1,60 @@
+"""What the metrics of rating grades share."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from scoresql._metrics.distributions import groups_where
+from scoresql._model import arguments as check
+from scoresql._model.cases import Cases, Column
+from scoresql._model.errors import ScoreSqlError
+from scoresql._model.metric import Option
+from scoresql._model.request import Table, for_groups
+
+ORDER = Option("The grades, best first, such as A,B,C.", "names", "GRADES")
+# One CASE holds so many on Oracle.
+_MOST_GRADES = 120
+
+
+class Grade(NamedTuple):
+    """`number` stands for the grade in a column of numbers, and is None if it cannot."""
+
+    text: str
+    number: float | None
+
+
+def in_order(given: Any, argument: str = "order") -> list[Grade]:
+    grades = [_grade(check.label(argument, one)) for one in check.several(given)]
+    distinct = {grade.text if grade.number is None else grade.number for grade in grades}
+    if not 2 <= len(distinct) == len(grades) <= _MOST_GRADES or isinstance(given, set | frozenset):
+        raise ScoreSqlError(
+            f"`{argument}` must list 2 to {_MOST_GRADES} different grades, best first, "
+            f"not {given!r}."
+        )
+    return grades
+
+
+def with_grades(
+    cases: Cases, metric: str, columns: dict[str, Column], order: Sequence[Grade]
+) -> Cases:
+    """A grade's column is read as a feature, so that a missing grade leaves no row out."""
+    if cases.estimate:
+        raise ScoreSqlError(f"{metric} counts grades, and has no use for estimated labels.")
+    is_text = not order or any(grade.number is None for grade in order)
+    return check.with_features(cases.reading(metric), columns, list(columns) * is_text)
+
+
+def unlisted_grades(result: Table) -> Iterator[str]:
+    if groups := groups_where(result, "unlisted"):
+        yield (
+            f"Some rows have a grade that `order` does not list{for_groups(groups)}, and were left "
+            "out. Check its spelling and letter case, or add it."
+        )
+
+
+def _grade(value: Any) -> Grade:
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    try:
+        number = float(text)
+    except ValueError:
+        return Grade(text, None)
+    return Grade(text, number if abs(number) < 1e15 else None)

@@ -1,0 +1,69 @@
+"""How cases moved between rating grades."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from scoresql._metrics import grades
+from scoresql._model import arguments as check
+from scoresql._model.cases import Cases, Column
+from scoresql._model.columns import names, rates, wholes
+from scoresql._model.errors import ScoreSqlError
+from scoresql._model.metric import Answer, Metric, Option
+from scoresql._model.request import GroupSize, Request
+
+
+def request(
+    cases: Cases,
+    /,
+    before: Annotated[Column, Option("The earlier grades.", "column", "COL")],
+    after: Annotated[Column, Option("The later grades.", "column", "COL")],
+    *,
+    order: Annotated[Iterable[Any], grades.ORDER],
+    detail: Annotated[bool, Option("Give the matrix, a row for each pair.", "flag")] = False,
+) -> Request:
+    """The shares that stayed, rose and fell between two grades, and how far they moved.
+
+    `order` lists the grades, best first. A case whose later grade is NULL or not in `order` has
+    left. `detail=True` gives the matrix.
+    """
+    listed = grades.in_order(order)
+    columns = wholes("n n_left") | rates("stayed_share upgraded_share downgraded_share")
+    columns |= rates("upgrade_bandwidth downgrade_bandwidth")
+    if check.flag("detail", detail):
+        columns = names("from_grade to_grade") | wholes("n") | rates("share")
+    return Request(
+        METRIC,
+        "migration",
+        grades.with_grades(cases, "migration", {"before": before, "after": after}, listed),
+        columns,
+        {"order": listed, "detail": detail},
+        extras=("unlisted",),
+        row_key_columns=("from_grade", "to_grade") * detail,
+        if_empty=ScoreSqlError("No earlier grade is in `order`. Check the grades' spelling."),
+        size=GroupSize(len(listed) * (len(listed) + 1) if detail else 1),
+    )
+
+
+METRIC = Metric(
+    name="migration",
+    purpose="How cases moved between rating grades. Needs no labels.",
+    example="ratings --before last_grade --after grade --order A,B,C --detail",
+    request=request,
+    warnings=[grades.unlisted_grades],
+    variants=[
+        {"before": "guess", "after": "y", "order": [0, 1, 2]},
+        {"before": "guess", "after": "y", "order": ["0", "1", "2", "D"], "detail": True},
+    ],
+    is_exported=False,
+    undefined="no case stayed rated, or none moved that way",
+    undefined_everywhere={
+        ("upgrade_bandwidth",): "no case was upgraded",
+        ("downgrade_bandwidth",): "no case was downgraded",
+    },
+    answers=[
+        Answer(
+            {"n": [9], "n_left": [1], "stayed_share": [6 / 8], "upgrade_bandwidth": [1]},
+            {"before": "guess", "after": "label", "order": [0, 1]},
+        )
+    ],
+)

@@ -1,0 +1,75 @@
+WITH
+-- The only step that names this table. NaN counts as missing.
+cases AS (
+    SELECT
+        NULLIF(CAST(scores.guess AS BINARY_DOUBLE), CAST('NaN' AS BINARY_DOUBLE)) AS feature_1,
+        NULLIF(CAST(scores.y AS BINARY_DOUBLE), CAST('NaN' AS BINARY_DOUBLE)) AS feature_2
+    FROM scores
+),
+-- Each grade's place, best first, or 0 if it is not listed.
+graded_rows AS (
+    SELECT
+        cases.*,
+        CASE
+            WHEN feature_1 = CAST(0.0 AS BINARY_DOUBLE) THEN 1
+            WHEN feature_1 = CAST(1.0 AS BINARY_DOUBLE) THEN 2
+            WHEN feature_1 = CAST(2.0 AS BINARY_DOUBLE) THEN 3
+            WHEN feature_1 IS NOT NULL THEN 0
+        END AS from_place,
+        CASE
+            WHEN feature_2 = CAST(0.0 AS BINARY_DOUBLE) THEN 1
+            WHEN feature_2 = CAST(1.0 AS BINARY_DOUBLE) THEN 2
+            WHEN feature_2 = CAST(2.0 AS BINARY_DOUBLE) THEN 3
+            WHEN feature_2 IS NOT NULL THEN 0
+        END AS to_place
+    FROM cases
+),
+-- What each grade holds.
+grade_counts AS (
+    SELECT
+        from_place,
+        to_place,
+        CAST(COUNT(*) AS BINARY_DOUBLE) AS total,
+        COUNT(*) AS n,
+        COUNT(*) AS row_count
+    FROM graded_rows
+    GROUP BY from_place, to_place
+),
+-- The fault is NULL if the whole input is sound.
+checked AS (
+    SELECT
+        grade_counts.*,
+        CASE
+            WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
+        END AS fault
+    FROM grade_counts
+),
+-- The counts of the rows that have a grade.
+listed_grades AS (
+    SELECT * FROM (
+        SELECT
+            from_place, to_place, n, total,
+            SUM(CASE WHEN from_place = 0 THEN n ELSE 0 END) OVER () AS unlisted
+        FROM checked
+        WHERE fault IS NULL
+    ) sound
+    WHERE n > 0 AND from_place > 0
+)
+-- A bandwidth is the grades moved, over the most that the same cases could have moved.
+SELECT
+    CAST(SUM(n) AS NUMBER(19)) AS n,
+    CAST(SUM(CASE WHEN to_place > 0 THEN 0 ELSE n END) AS NUMBER(19)) AS n_left,
+    SUM(CASE WHEN to_place = from_place THEN total ELSE 0 END)
+        / NULLIF(SUM(CASE WHEN to_place > 0 THEN total ELSE 0 END), 0) AS stayed_share,
+    SUM(CASE WHEN to_place > 0 AND to_place < from_place THEN total ELSE 0 END)
+        / NULLIF(SUM(CASE WHEN to_place > 0 THEN total ELSE 0 END), 0) AS upgraded_share,
+    SUM(CASE WHEN to_place > from_place THEN total ELSE 0 END)
+        / NULLIF(SUM(CASE WHEN to_place > 0 THEN total ELSE 0 END), 0) AS downgraded_share,
+    SUM(CASE WHEN to_place > 0 AND to_place < from_place THEN total * ABS(to_place - from_place) ELSE 0 END)
+        / NULLIF(SUM(CASE WHEN to_place > 0 AND to_place < from_place
+            THEN total * GREATEST(from_place - 1, 3 - from_place) END), 0) AS upgrade_bandwidth,
+    SUM(CASE WHEN to_place > from_place THEN total * ABS(to_place - from_place) ELSE 0 END)
+        / NULLIF(SUM(CASE WHEN to_place > from_place
+            THEN total * GREATEST(from_place - 1, 3 - from_place) END), 0) AS downgrade_bandwidth
+FROM listed_grades
+HAVING COUNT(*) > 0
