@@ -123,7 +123,7 @@ baseline_gaps AS (
         CASE
             WHEN value_count <= 10 AND GREATEST(total, LAG(total) OVER rising) * 1.999998
                 <= SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER (PARTITION BY feature_number) THEN 0
-            WHEN LAG(CASE WHEN lowest = highest THEN lowest_tie END) OVER rising IS NOT NULL
+            WHEN LAG(CASE WHEN lowest = highest THEN lowest END) OVER rising IS NOT NULL
                 AND (lowest < highest OR total < 0.999999 * LAG(total) OVER rising) THEN 1
             WHEN value_count <= 10 OR lowest = lowest_tie AND lowest <> FLOOR(lowest) THEN -1
         END AS edge_side
