@@ -69,7 +69,7 @@ def changes(points: Points, least: int, standard: Standard, tries: int = 1) -> I
     if len(points) <= least:
         return
     tries *= min(len(points), _SCAN_TRIES)
-    starts = [0, _best_split(points, least, _jitter(points))]
+    starts = [0, _best_split(points, least, jitter(points))]
     extra = extra_variance(_without_incidents(points[: starts[1]]))
     bar = bar_for(standard, starts[1], tries)
     while len(rest := points[starts[-1] :]) > 1:
@@ -89,7 +89,7 @@ def changes(points: Points, least: int, standard: Standard, tries: int = 1) -> I
 def gradual(points: Points, change: Change, least: int) -> Change:
     """The same change as a steady slide, if that fits the periods clearly better than a step. A
     step would begin halfway down the slide, and take a part of it for the usual level."""
-    extra, first = _jitter(points), samples(points).index(change.first)
+    extra, first = jitter(points), samples(points).index(change.first)
     step = _z(points[:first], points[first:], extra) ** 2
     weights = [1 / (point.variance + extra) for point in points]
     mean, variance = pooled(points, extra)
@@ -114,7 +114,7 @@ def _z(before: Points, after: Points, extra: float) -> float:
     return (now - was) / math.sqrt(one + other)
 
 
-def _jitter(points: Points) -> float:
+def jitter(points: Points) -> float:
     """The extra variance, from neighbouring periods, which a lasting change hardly inflates."""
     steps = [
         Point(one.sample, (one.value - other.value) / 2**0.5, (one.variance + other.variance) / 2)

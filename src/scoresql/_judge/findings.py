@@ -14,7 +14,7 @@ WORST_FIRST: tuple[Status, ...] = ("fail", "warn", "waiting", "ok")
 # How the sentence of a check that cannot be made begins.
 SKIPPED = "Skipped: "
 # The chance of any false claim in one run, however many groups and checks it has.
-_FALSE_ALARM = 0.05
+FALSE_ALARM = 0.05
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Finding:
     since: dt.date | None = None
     # As a multiple of the check's limit, which puts findings of one status in order.
     size: float = 0
+    # The first day after a fault that is over.
+    until: dt.date | None = None
 
     @property
     def rank(self) -> tuple[int, float]:
@@ -90,7 +92,7 @@ class Standard:
     def bar(self, tries: float = 1) -> float:
         """The standard errors that make a claim sure, for a check that takes the best of so many
         tries. This is Bonferroni's correction."""
-        return -NormalDist().inv_cdf(_FALSE_ALARM / 2 / self.looks / tries)
+        return -NormalDist().inv_cdf(FALSE_ALARM / 2 / self.looks / tries)
 
 
 def graded(is_sure: bool, size: float, warns_from: float = 0.5) -> Status:

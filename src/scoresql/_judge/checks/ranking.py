@@ -8,7 +8,7 @@ from scoresql._judge.findings import Finding, Standard, graded, since_text, wors
 from scoresql._judge.history import History, Sample, summed
 
 # A model is at chance if its AUC is under the first, and surely under the second.
-_NEAR_CHANCE, _SURELY_WEAK = 0.55, 0.62
+NEAR_CHANCE, _SURELY_WEAK = 0.55, 0.62
 _FEWEST_OF_CLASS = 10
 
 
@@ -52,8 +52,8 @@ def _findings(history: History, standard: Standard) -> Iterator[Finding | None]:
     for base in points_of([history.baseline] if history.baseline else []):
         is_sure = base.value - area > standard.bar() * math.sqrt(variance + base.variance)
         yield _fall(now, base.value, "in the baseline", None, is_sure, standard)
-    if area < _NEAR_CHANCE and area + margin < _SURELY_WEAK:
-        meaning, advice = _meaning(area, margin)
+    if area < NEAR_CHANCE and area + margin < _SURELY_WEAK:
+        meaning, advice = meaning_of(area, margin)
         yield Finding("fail", f"AUC is {area:.3f}{meaning}; {advice}.", area, 0.5, None, 5)
     elif area - 2 * math.sqrt(variance) > 0.5:
         yield Finding("ok", f"AUC is {area:.3f}.", area, pooled(points)[0])
@@ -70,14 +70,14 @@ def _fall(
     if (status := graded(is_sure, size)) == "ok":
         steady = Finding("ok", f"AUC is {area:.3f}, against {was:.3f} {whose}.", area, was)
         return steady if area - 2 * math.sqrt(variance) > 0.5 else None
-    meaning, advice = _meaning(area, standard.bar() * math.sqrt(variance))
+    meaning, advice = meaning_of(area, standard.bar() * math.sqrt(variance))
     sentence = f"AUC has fallen{since_text(since)} to {area:.3f}{meaning}, from {was:.3f} {whose}"
     return Finding(status, f"{sentence}; {advice}.", area, was, since, size)
 
 
-def _meaning(area: float, margin: float) -> tuple[str, str]:
-    if area + margin < 0.5 and area < 1 - _NEAR_CHANCE:
+def meaning_of(area: float, margin: float) -> tuple[str, str]:
+    if area + margin < 0.5 and area < 1 - NEAR_CHANCE:
         return ", worse than chance", "check whether the score or the label is reversed"
-    if area < _NEAR_CHANCE:
+    if area < NEAR_CHANCE:
         return ", no better than chance", "check the model's inputs and the join to the labels"
     return "", "look at `segments` and `drift` for the cause, or retrain the model"

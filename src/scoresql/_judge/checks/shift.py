@@ -1,5 +1,6 @@
 """Have the scores, or the values of a feature, moved from their usual distribution?"""
 
+import datetime as dt
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from scoresql._judge.changes import Point, changes, samples
 from scoresql._judge.findings import Finding, Standard, graded, percent, since_text, worst
 from scoresql._judge.history import MISSING, Bin, Histogram, History, Sample, merged, summed
 
-FEWEST_ROWS = 50
+_FEWEST_ROWS = 50
 # Populations move on, so after so many periods a new distribution is the usual one.
 _HORIZON = {"day": 90}
 # By custom, a PSI from 0.1 is a moderate shift where one from 0.25 is large.
@@ -37,11 +38,28 @@ def chance_psi(one: Histogram, other: Histogram) -> float:
     return (len({*one, *other}) - 1) * (1 / sum(one.values()) + 1 / sum(other.values()))
 
 
+def over_time(history: History) -> dict[str | None, dict[dt.date, float]]:
+    """Each period's PSI beyond chance, against the baseline or else the first third of the periods.
+    It is by feature, and under None for the score."""
+    first = history.samples[: len(history.samples) // 3 + 1]
+    found: dict[str | None, dict[dt.date, float]] = {}
+    for feature in dict.fromkeys(feature for one in history.samples for feature in one.histograms):
+        usual = present([history.baseline] if history.baseline else first, feature)
+        found[feature] = {
+            one.start: max(0, psi(own, usual) - chance_psi(own, usual))
+            for one in history.samples
+            if one.start
+            and usual
+            and sum((own := present([one], feature)).values()) >= _FEWEST_ROWS
+        }
+    return found
+
+
 def _findings(history: History, standard: Standard, feature: str | None) -> Iterator[Finding]:
     filled = [(one, found) for one in history.samples if (found := present([one], feature))]
     filled = filled[-_HORIZON.get(history.unit, 26) :]
     whole = merged(found for _, found in filled)
-    if sum(whole.values()) < FEWEST_ROWS:
+    if sum(whole.values()) < _FEWEST_ROWS:
         yield Finding("waiting", "There are too few rows to measure a shift.")
         return
     measures, least = _measures([found for _, found in filled]), history.least_history
@@ -60,7 +78,7 @@ def _findings(history: History, standard: Standard, feature: str | None) -> Iter
         yield Finding("fail", sentence, size=10)
     if history.baseline and (usual := present([history.baseline], feature)):
         is_sure = _z_of_chi_squared(present(now, feature), usual) > standard.bar()
-        if min(sum(usual.values()), sum(present(now, feature).values())) >= FEWEST_ROWS or is_sure:
+        if min(sum(usual.values()), sum(present(now, feature).values())) >= _FEWEST_ROWS or is_sure:
             yield _finding(now, usual, None, is_sure, standard, feature)
     if len(filled) > least:
         recent = min(least, len(filled) - least)
@@ -94,7 +112,7 @@ def _finding(
 
 def _is_constant(some: Sequence[Sample]) -> bool:
     counts = summed(sample.counts for sample in some)
-    return counts.lowest == counts.highest and counts.scored >= FEWEST_ROWS
+    return counts.lowest == counts.highest and counts.scored >= _FEWEST_ROWS
 
 
 def _shares(histogram: Histogram) -> dict[Bin, float]:

@@ -1,0 +1,178 @@
+"""The review of one model: what diagnose finds in all its rows and in its groups, and the checks
+that compare its parts with each other."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+from scoresql._judge.changes import Point, pooled
+from scoresql._judge.checks import bands, challengers, labels, peers, ranking, spells
+from scoresql._judge.diagnosis import Verdict
+from scoresql._judge.findings import Finding, Limits, Standard
+from scoresql._judge.history import Counts, History, Sample, effective_size, summed
+
+Row = Mapping[str, Any]
+Groups = Sequence[tuple[Row, History]]
+# The checks of spells, groups, bands, grades, and of segments twice.
+_LOOKS = 6
+_FEWEST_OF_CLASS = 10
+# A grade has one score by design, and its rows hardly any order.
+_NOT_INSIDE_GRADES = ("ranking", "score_shift")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`verdicts` are those of diagnose. The rows are results of the metrics of those names."""
+
+    whole: History
+    groups: Groups
+    verdicts: Sequence[Verdict]
+    calibration: Sequence[Row] = ()
+    grade_backtests: Sequence[tuple[Row, Row]] = ()
+    segments: Sequence[Row] = ()
+    compare: Sequence[Row] = ()
+
+
+def reviewed(evidence: Evidence, limits: Limits) -> list[Verdict]:
+    """All verdicts, worst first. A further check is silent where diagnose has named the fault."""
+    standard, has_grades = Standard(limits, _LOOKS), are_score_bands(evidence.groups)
+    found = [
+        one
+        for one in evidence.verdicts
+        if not (has_grades and one.group and one.check in _NOT_INSIDE_GRADES)
+    ]
+    # Outcomes may take years, so late labels are a fault only against the user's own limit.
+    if limits.labels is None:
+        found = [
+            one for one in found if not (one.check == "labels" and (one.finding.value or 0) >= 1)
+        ]
+    named = {(one.check, one.name) for one in found if one.finding.is_fault}
+    further = [*_of_challengers(evidence, standard)]
+    if ("ranking", "") not in named:
+        spell = spells.judged(evidence.whole, standard)
+        further += [Verdict({}, "ranking", None, spell)] if spell else []
+        further += _ranking_of_segments(evidence.segments, standard)
+    if not has_grades:
+        further += _ranking_of_groups(evidence.groups, standard)
+    further += _calibration_of_parts(evidence, ("calibration", "") in named, standard)
+    found += [one for one in further if (one.check, one.name) not in named]
+    return sorted(found, key=lambda verdict: verdict.finding.rank)
+
+
+def are_score_bands(groups: Groups) -> bool:
+    """Do the groups' scores not overlap, as those of rating grades?"""
+    ends = sorted((one.counts.lowest, one.counts.highest) for _, one in groups if one.counts.scored)
+    return len(ends) > 1 and all(a[1] <= b[0] and a[0] < b[1] for a, b in pairwise(ends))
+
+
+def _of_challengers(evidence: Evidence, standard: Standard) -> Iterator[Verdict]:
+    counts = evidence.whole.counts
+    for row in evidence.compare:
+        smaller = _smaller_class(counts) * row["n"] / (counts.labelled or 1)
+        yield Verdict({}, "challenger", row["other"], challengers.judged(row, smaller, standard))
+
+
+def _smaller_class(counts: Counts) -> float:
+    return min(counts.effective_positives, counts.effective_negatives)
+
+
+def _ranking_of_groups(groups: Groups, standard: Standard) -> Iterator[Verdict]:
+    sized = [
+        (group, Point(points[0].sample, *pooled(points)))
+        for group, history in groups
+        if _smaller_class(history.counts) >= _FEWEST_OF_CLASS
+        if (points := ranking.points_of(history.samples))
+    ]
+    found = (
+        peers.judged([p for _, p in sized], "groups", peers.GROUP_GAP, standard) if sized else []
+    )
+    for (group, _), finding in zip(sized, found, strict=True):
+        if finding.is_fault:
+            yield Verdict(group, "ranking", None, finding)
+
+
+def _ranking_of_segments(segments: Sequence[Row], standard: Standard) -> Iterator[Verdict]:
+    for feature in dict.fromkeys(row["feature"] for row in segments):
+        rows = [
+            row
+            for row in segments
+            if row["feature"] == feature and row["roc_auc_low"] is not None
+            if row["n"] * min(row["prevalence"], 1 - row["prevalence"]) >= 3 * _FEWEST_OF_CLASS
+        ]
+        errors = [(row["roc_auc_high"] - row["roc_auc_low"]) / 3.92 for row in rows]
+        points = [
+            Point(Sample(None, Counts()), row["roc_auc"], error**2)
+            for row, error in zip(rows, errors, strict=True)
+        ]
+        found = peers.judged(points, "segments", peers.SEGMENT_GAP, standard) if rows else []
+        for row, finding in zip(rows, found, strict=True):
+            if finding.is_fault:
+                yield Verdict({feature: row["segment"]}, "ranking", feature, finding)
+
+
+def _calibration_of_parts(evidence: Evidence, is_named: bool, standard: Standard) -> list[Verdict]:
+    """Each grade that is off, and unless the whole is off, the worst band and the worst segment."""
+    counts = evidence.whole.counts
+    ripe = summed(one.counts for one in labels.ripe_samples(evidence.whole, standard.limits))
+    # The labels that come first may not be typical, and these parts do not know their periods.
+    if not evidence.calibration or ripe.labelled < 0.9 * counts.labelled:
+        return []
+    weight = counts.positives + counts.negatives
+    size = effective_size(weight, counts.positive_squares + counts.negative_squares)
+    per_row = size / counts.labelled
+
+    def judged(parts: list[tuple[Row, str | None, bands.Band]]) -> list[Verdict]:
+        found = [
+            Verdict(group, "calibration", feature, bands.judged(band, len(parts), standard))
+            for group, feature, band in parts
+        ]
+        return sorted(
+            (one for one in found if one.finding.is_fault), key=lambda one: one.finding.rank
+        )
+
+    grades = judged(
+        [
+            (
+                grade,
+                next(iter(grade)),
+                bands.Band(row["n"] * per_row, row["mean_score"], row["observed_rate"]),
+            )
+            for grade, row in evidence.grade_backtests
+            if row["mean_score"] is not None
+        ]
+    )
+    tenths = judged(
+        [
+            (
+                {"score": f"{row['low']:.3g} to {row['high']:.3g}"},
+                None,
+                bands.Band(row["total"] * size / weight, row["mean_score"], row["observed_rate"]),
+            )
+            for row in evidence.calibration
+            if row["total"]
+        ]
+    )
+    segments = judged(
+        [
+            (
+                {row["feature"]: row["segment"]},
+                row["feature"],
+                bands.Band(row["n"] * per_row, row["mean_score"], row["prevalence"]),
+            )
+            for row in evidence.segments
+            if row["prevalence"] is not None
+        ]
+    )
+    found = grades if is_named else [*(grades or tenths[:1]), *segments[:1]]
+    is_partial = not evidence.whole.period and counts.labelled < 0.9 * counts.scored
+    return (
+        [replace(one, finding=_at_most_warning(one.finding)) for one in found]
+        if is_partial
+        else found
+    )
+
+
+def _at_most_warning(finding: Finding) -> Finding:
+    """Without dates, nothing tells whether the rows that have a label are typical."""
+    return replace(finding, status="warn")
