@@ -7,6 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 from scoresql import Scores, ScoreSqlError
+from scoresql._present.report.brief import Brief
 from scoresql._tasks import report
 from tests.support.needs import ROOT
 
@@ -34,7 +35,7 @@ def assert_slider_agrees(page, db, scores):
             assert cells(page)[:2] == [0, 0]
             assert page.inner_text("#precision") == "n/a"
         else:
-            row = db.one(scores.confusion(float(page.inner_text("#threshold"))))
+            row = db.one(scores.confusion(float(page.get_attribute("#threshold", "data-value"))))
             assert cells(page) == pytest.approx([row[cell] for cell in CELLS], rel=1e-12, abs=1e-9)
             for rate in (rate for rate in ("precision", "recall") if row[rate] is not None):
                 shown = float(page.inner_text(f"#{rate}").rstrip("%"))
@@ -94,6 +95,15 @@ def test_costs_can_be_edited_and_minimised(duck, visit, file):
     assert float(page.inner_text("#cost")) == best["cost"]
     page.fill("#fn-cost", "")
     assert page.inner_text("#cost") == "n/a"
+    assert "Give both costs" in page.inner_text("#cost-fault")
+    page.fill("#typed", str(round(SCORES[7], 6)))
+    assert float(page.get_attribute("#threshold", "data-value")) == SCORES[7]
+    assert page.inner_text("#threshold") == f"{SCORES[7]:.4g}"
+
+
+def test_the_slider_does_not_start_where_nobody_is_flagged(duck, visit, file):
+    duck.scores(LABELS, [s / 3 for s in SCORES]).report(duck.engine, file)
+    assert cells(visit())[0] > 0
 
 
 def test_it_reads_the_same_without_javascript(duck, visit, file):
@@ -122,6 +132,7 @@ def test_the_headlines_and_the_charts_hold_the_results(duck, visit, file):
     statement = page.locator("details", has_text="SQL: lift").locator("pre")
     assert statement.text_content() == scores.lift().sql("duckdb", db=duck.engine)
     assert not statement.is_visible()
+    assert page.text_content("#waterfall-chart pre") == statement.text_content()
 
 
 def test_the_histogram_closes_in_on_small_probabilities(duck, visit, file):
@@ -150,8 +161,8 @@ def test_a_group_with_no_usable_rows_keeps_its_row(duck, visit, file):
     [
         (None, LABELS, SCORES, {}),
         (None, LABELS, SCORES, {"weight": [0.001] * 200}),
-        ("Accuracy is no better", LABELS, [s / 3 for s in SCORES], {}),
-        ("probably reversed", LABELS, [1 - s for s in SCORES], {}),
+        ("Accuracy is no better", LABELS, [*(s / 3 for s in SCORES[:-1]), 0.9], {}),
+        ("score or the label is reversed", LABELS, [1 - s for s in SCORES], {}),
         ("Very few positives", *sample(rate=0.05), {}),
         ("Very few positives", *sample(rate=0.05), {"weight": [100] * 200}),
         ("Very few positives", LABELS, SCORES, {"weight": [0] * 75 + [1] * 125}),
@@ -193,8 +204,18 @@ def test_all_sections_see_one_snapshot_and_share_their_queries(pg, visit, file):
             pg.execute(f"INSERT INTO {scores._cases.source} VALUES (1, 0.99)")
         steps.append(step.split()[1])
 
-    report.write(scores._brief(), pg.engine, file, progress=meddle)
-    assert steps == ["summary", "roc", "lift", "confusion", "histogram", "calibration", "backtest"]
+    report.write(Brief(scores._cases), pg.engine, file, progress=meddle)
+    assert steps == [
+        "summary",
+        "roc",
+        "lift",
+        "confusion",
+        "histogram",
+        "calibration",
+        "backtest",
+        "checks",
+        "checks",
+    ]
     page = visit()
     assert sum(cells(page)) == 200
     assert page.locator("#lift td:nth-child(2)").all_inner_texts() == ["20"] * 10

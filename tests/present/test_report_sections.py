@@ -1,7 +1,6 @@
 """The verdict, the sections that further input adds, and other readers than one at a desk."""
 
 import datetime as dt
-import html
 import io
 import re
 
@@ -9,15 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from scoresql import Period, Scores, ScoreSqlError, ScoreSqlWarning, run_job
+from scoresql import Period, Scores, ScoreSqlError, run_job
 from tests.support import frames
-
-
-def text_of(file, section):
-    found = re.search(
-        rf'<section id="{section}">(.*?)</section>', file.read_text("utf-8"), re.DOTALL
-    )
-    return found and " ".join(html.unescape(re.sub("<[^>]+>", " ", found[1])).split())
+from tests.support.pages import text_of
 
 
 def loans(size, seed, shift=0.0):
@@ -62,13 +55,7 @@ def test_every_section_holds_the_metrics_own_numbers(request, engine, file):
         values = [value for value in db.column(query, column) if value is not None]
         assert values
         assert all(f"{value:.3f}" in text_of(file, section) for value in values), section
-    for sentence in [
-        "better ranks clearly better than this model",
-        "shifted a lot",
-        "large shift: x",
-        "weakest for g=b",
-        "March 2026, which has no labels yet",
-    ]:
+    for sentence in ["better ranks clearly better", "x has shifted down", "g=b: AUC is 0."]:
         assert sentence in text_of(file, "verdict")
     assert text_of(file, "notes").endswith("<b>a</b> & b")
 
@@ -101,7 +88,7 @@ def test_rare_positives_and_credit_points(rare, file):
         file, "verdict"
     )
     assert "flagging nobody is right for 99.70%" in file.read_text("utf-8")
-    assert re.search(r"0\.1% 0\.5% 1% 5%.*", text_of(file, "targeting"))
+    assert re.search(r"0% to 0\.1% .* 0\.5% to 1% .* 1% to 5%", text_of(file, "targeting"))
     words = " ".join(
         text_of(file, name) for name in ("verdict", "headlines", "targeting", "decision")
     )
@@ -124,69 +111,7 @@ def test_months_come_in_their_order_and_as_a_line(file, names):
     page = file.read_text("utf-8")
     assert re.findall(r'data-heading="month" class="name">(.*?)<', page) == names
     assert "Ranking over time" in page
-    assert "No one group is clearly the weakest" in page
-
-
-def blocks(*parts):
-    """Each part is a count of cases, half of them positive, and how far the classes lie apart."""
-    random, made = np.random.default_rng(1), []
-    for place, (count, gap) in enumerate(parts):
-        y = np.arange(count) % 2
-        p, d = random.normal(gap * y, 1), dt.date(2026, place + 1, 3)
-        made.append(pd.DataFrame({"y": y, "p": p, "d": d, "g": "abcdef"[place]}))
-    return pd.concat(made)
-
-
-def verdict_of(file, rows, by=(), **more):
-    Scores(rows, label="y", score="p", by=by).report(None, file, **more)
-    return text_of(file, "verdict")
-
-
-MONTHS = Period("d", "month")
-
-
-def test_a_few_cases_support_no_claim(file):
-    rows = blocks((800, 1), (800, 1), (4, 99)).assign(new=lambda f: f.y.where(f.g == "c"))
-    few = Scores(blocks((6, 99)), label="y", score="p")
-    text = verdict_of(file, rows, MONTHS, baseline=few, challengers="new")
-    assert "In February 2026, the latest period with enough labels" in text
-    assert "The 4 rows that have every score are too few" in text
-    assert not re.search("clearly|fell|shifted", text)
-    verdict_of(file, blocks((800, 1), (6, -99)), "g")
-    assert "worse than chance" not in file.read_text("utf-8")
-
-
-def test_an_old_collapse_and_two_weak_groups_are_named(file):
-    rows = blocks((800, 2), (800, 0), (800, 0), (800, 2), (800, 0), (800, 0))
-    assert re.search(r"clearly below the 0\.9\d+ of January 2026", verdict_of(file, rows, MONTHS))
-    text = verdict_of(file, rows[rows.g < "e"].rename(columns={"g": "backtest"}), "backtest")
-    assert sorted(re.findall(r"for backtest=(\w)", text)) == ["b", "c"]
-
-
-def test_a_reversed_challenger_or_baseline_is_not_beaten(file):
-    rows = blocks((800, 1)).assign(points=lambda frame: -frame.p)
-    then = Scores(rows, label="y", score="p", higher_is_positive=False)
-    text = verdict_of(file, rows, baseline=then, challengers="points")
-    assert not re.search("clearly better|rose", text)
-    assert re.search(r"under 0.5 for points \(0.2\d+\) and the baseline", file.read_text("utf-8"))
-    scores = Scores(rows, label="y", score="p")
-    with pytest.warns(ScoreSqlWarning, match="other_higher_is_positive") as caught:
-        scores.compare(["p", "points"]).run()
-    assert caught[0].filename == __file__
-    with pytest.warns(ScoreSqlWarning, match="The baseline's AUC"):
-        scores.change(then).run()
-
-
-def test_a_shift_in_the_latest_period_and_rows_without_one_are_told(file):
-    rows = blocks((3000, 1), (200, 1), (10, 1)).reset_index()
-    rows.loc[rows.g == "b", "p"] += 2
-    rows.loc[rows.g == "c", "d"] = None
-    then = Scores(blocks((3000, 1)), score="p")
-    text = verdict_of(file, rows, MONTHS, baseline=then, features="p")
-    assert "Over all periods, the scores have shifted little" in text
-    assert "In February 2026 they shifted a lot" in text
-    assert "In February 2026 there is a large shift in p" in text
-    assert "10 scored rows have no date" in text_of(file, "periods")
+    assert "No check finds a fault that is one group" in page
 
 
 @pytest.mark.parametrize(("media", "width"), [("screen", 360), ("screen", 800), ("print", 688)])
@@ -204,7 +129,7 @@ def test_a_hundred_groups_stay_small(file):
         None, file
     )
     assert file.stat().st_size < 2_000_000
-    assert "weakest for" not in file.read_text("utf-8")
+    assert "better groups" not in file.read_text("utf-8")
 
 
 JOB = """
@@ -278,6 +203,7 @@ def test_the_pdf_holds_the_last_column_of_each_table(visit):
     )
     cells = page.locator(".data td:last-child").all_inner_texts()
     assert len(cells) > 15
+    assert "Page 2 of" in text
     assert [cell for cell in cells if cell not in text] == []
 
 
@@ -311,4 +237,5 @@ def test_a_statement_can_be_copied(rare, visit, file):
     page.click("#audit summary")
     page.click("#audit .copy")
     page.wait_for_selector("text=Copied")
+    page.wait_for_selector("text=Copied", state="detached")
     assert page.evaluate("navigator.clipboard.readText()") == page.text_content("#audit pre")

@@ -33,7 +33,7 @@ def run_job(
     names = dict(zip(tasks, titles([task.request for task in tasks]), strict=True))
     found, _ = job.diagnosis.run(db, None) if job.diagnosis else (None, None)
     outcomes = jobs.run(tasks, db, None)
-    job.write_report(db, None)
+    job.write_report(db, None, outcomes)
     results = {names[one.task]: Result(one.table) for one in outcomes if one.task.is_fetched}
     failures = [line for outcome in outcomes for line in outcome.failures]
     if found:

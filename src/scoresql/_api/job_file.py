@@ -2,10 +2,11 @@
 
 import inspect
 import tomllib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +21,12 @@ from scoresql._model.errors import NoLabelsError, ScoreSqlError, suggestion, war
 from scoresql._model.fragments import Sql, looks_like_path
 from scoresql._model.period import Period
 from scoresql._model.target import Target
-from scoresql._present.report.brief import Brief, page_file
+from scoresql._present.files import output_file
+from scoresql._present.report.brief import Brief, report_file
 from scoresql._render.tokens import tokens
 from scoresql._tasks import diagnose, report
 from scoresql._tasks.diagnose.question import Question
-from scoresql._tasks.jobs import Task
+from scoresql._tasks.jobs import Outcome, Task
 
 _DESCRIPTIONS: dict[str, Callable[..., Any]] = {
     "scores": Scores,
@@ -44,11 +46,14 @@ class Job:
     report: tuple[Brief, Path] | None
     diagnosis: diagnose.Task | None
 
-    def write_report(self, db: Database | None, timeout: float | None) -> Path | None:
+    def write_report(
+        self, db: Database | None, timeout: float | None, outcomes: Sequence[Outcome]
+    ) -> Path | None:
         """Gives the file, if there is one to write and the rows have labels."""
         if not self.report:
             return None
         brief, file = self.report
+        brief = replace(brief, trials=[trial for one in outcomes for trial in one.trials])
         try:
             report.write(brief, db, file, timeout)
         except NoLabelsError:
@@ -130,18 +135,20 @@ class _Reader:
             raise ScoreSqlError("`out` must name the file to write.")
         baseline = None if baseline is None else self._other_scores("baseline", baseline)
         question = Question.checked(scores._cases, baseline=baseline, **options)
-        return diagnose.Task(question, into, None if out is None else page_file(self._folder / out))
+        page = None if out is None else output_file(self._folder / out, ".html", ".htm")
+        return diagnose.Task(question, into, page)
 
     def _report(self, scores: Any, options: dict[str, Any]) -> tuple[Brief, Path]:
         if not isinstance(scores, Scores):
             raise ScoreSqlError("a report is of [scores] or [counts], not of [classes].")
-        _check_call(scores._brief, options, ["out", *_OWN_ROWS])
+        _check_call(partial(Brief.checked, scores._cases), options, ["out", *_OWN_ROWS])
         scores, baseline = self._own_rows(scores, options), options.pop("baseline", None)
         options = self._values(options)
         if not isinstance(out := options.pop("out", None), str):
             raise ScoreSqlError("`out` must name the file to write.")
         baseline = None if baseline is None else self._other_scores("baseline", baseline)
-        return scores._brief(baseline=baseline, **options), page_file(self._folder / out)
+        brief = Brief.checked(scores._cases, baseline=baseline, **options)
+        return brief, report_file(self._folder / out)
 
     def _described(self, section: str, table: Any) -> Any:
         describe, options = _DESCRIPTIONS[section], self._values(_table(section, table))

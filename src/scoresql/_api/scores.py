@@ -51,7 +51,6 @@ from scoresql._model.errors import ScoreSqlError, warn_caller
 
 if TYPE_CHECKING:
     from scoresql._api.diagnosis import Findings
-    from scoresql._present.report.brief import Brief
 
 
 class Scores:
@@ -254,8 +253,8 @@ class Scores:
 
     def report(
         self,
-        db: Database | None,
-        path: str | os.PathLike[str],
+        db: Database | None = None,
+        path: str | os.PathLike[str] = "report.html",
         *,
         title: str | None = None,
         threshold: float | None = None,
@@ -264,47 +263,48 @@ class Scores:
         features: Columns = (),
         categorical: str | Iterable[str] = (),
         notes: str | None = None,
+        as_of: dt.date | str | None = None,
+        limits: Mapping[str, float] | None = None,
+        grade: Column | None = None,
+        grade_order: Iterable[Any] | None = None,
+        previous_grade: Column | None = None,
+        attributes: Columns = (),
         timeout: float | None = None,
     ) -> None:
-        """Write one self-contained HTML page that shows and explains the metrics.
+        """Write one self-contained HTML page with a verdict and its evidence, or a workbook.
 
         A `Period` in `by` adds charts over time, and the other groups a table.
 
         Args:
             db: As for `Query.run`.
-            path: The file to write, which ends in .html.
+            path: The file to write, which ends in .html, or in .xlsx for a workbook.
             title: The page's heading.
-            threshold: Where the slider starts.
+            threshold: Where the slider starts, and where fairness is measured.
             baseline: Adds the shift of the scores, and if it has labels the change in AUC.
             challengers: Adds up to six other scores, with their curves and tests.
             features: Adds their information values, the weakest segments and any drift.
             categorical: Those of the features that are categories, though numbers.
             notes: Your own words, which the page shows as plain text.
+            as_of: The last day to cover, as for `diagnose`.
+            limits: What counts as large, as for `diagnose`.
+            grade: Adds the rating grades, with their tests and their concentration.
+            grade_order: The grades, best first. By default their mean scores give the order.
+            previous_grade: Adds the migration from these earlier grades.
+            attributes: Adds fairness across the values of up to six columns.
             timeout: Seconds for all queries together.
         """
-        from scoresql._present.report.brief import page_file
+        from scoresql._present.report.brief import Brief, report_file
         from scoresql._tasks import report
 
-        file = page_file(path)
-        brief = self._brief(title, threshold, baseline, challengers, features, categorical, notes)
-        report.write(brief, db, file, timeout)
-
-    def _brief(
-        self,
-        title: Any = None,
-        threshold: Any = None,
-        baseline: Any = None,
-        challengers: Any = (),
-        features: Any = (),
-        categorical: Any = (),
-        notes: Any = None,
-    ) -> "Brief":
-        from scoresql._present.report.brief import Brief
-
-        other = None if baseline is None else check.cases_of("baseline", baseline)
-        return Brief.checked(
-            self._cases, title, threshold, other, challengers, features, categorical, notes
+        if isinstance(db, str | os.PathLike) and str(db).lower().endswith((".html", ".xlsx")):
+            raise ScoreSqlError("The first argument is the database. Name the file with `path`.")
+        file = report_file(path)
+        brief = Brief.checked(
+            self._cases,
+            *(title, threshold, baseline, challengers, features, categorical, notes, as_of),
+            *(limits, grade, grade_order, previous_grade, attributes),
         )
+        report.write(brief, db, file, timeout)
 
     def _with(self, **changes: Any) -> Self:
         changed = copy(self)

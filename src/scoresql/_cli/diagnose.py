@@ -12,27 +12,30 @@ from scoresql._cli.values import named_values
 from scoresql._engines import dialect_named
 from scoresql._metrics.shared import CATEGORICAL, FEATURES
 from scoresql._model.errors import ScoreSqlError
+from scoresql._present.files import output_file
 
 if TYPE_CHECKING:
     from scoresql._api.scores import Scores
     from scoresql._model.target import Saved
     from scoresql._tasks.diagnose import Diagnosed, Task
 
+AsOf = Annotated[
+    str | None, option("The last day with all its rows, or today or yesterday.", metavar="DATE")
+]
+GivenLimits = Annotated[
+    list[str] | None,
+    option("What counts as large, such as ranking=0.03. Repeatable.", metavar="CHECK=N"),
+]
+
 
 def diagnose(
     scores: "Scores",
     /,
     *,
-    as_of: Annotated[
-        str | None,
-        option("The last day with all its rows, or today or yesterday.", metavar="DATE"),
-    ] = None,
+    as_of: AsOf = None,
     features: Annotated[list[str] | None, option(FEATURES.help, metavar="COLS")] = None,
     categorical: Annotated[list[str] | None, option(CATEGORICAL.help, metavar="COLS")] = None,
-    limits: Annotated[
-        list[str] | None,
-        option("What counts as large, such as ranking=0.03. Repeatable.", metavar="CHECK=N"),
-    ] = None,
+    limits: GivenLimits = None,
     baseline: Annotated[
         str | None, option("A table or file to compare with.", metavar="SOURCE")
     ] = None,
@@ -51,7 +54,6 @@ def diagnose(
       scoresql diagnose predictions --label y --score p --by model --period scored_on \\
         --features income,age --as-of yesterday
     """
-    from scoresql._present.report.brief import page_file
     from scoresql._tasks.diagnose import Task, statements
     from scoresql._tasks.diagnose.question import Question
 
@@ -64,9 +66,9 @@ def diagnose(
             metrics.optional_baseline(scores, baseline, of_baseline),
             cases.columns(features),
             cases.names(categorical),
-            {name: _number(value) for name, value in _pairs(limits).items()},
+            limits_of(limits),
         )
-        task = Task(question, into, out and page_file(out))
+        task = Task(question, into, out and output_file(out, ".html", ".htm"))
     if sql:
         print(statements(question, dialect_named(sql)), end="")
         return
@@ -105,8 +107,9 @@ def carried_out(
     return found, saved
 
 
-def _pairs(texts: list[str] | None) -> dict[str, Any]:
-    return named_values([part for text in texts or [] for part in text.split(",")])
+def limits_of(texts: list[str] | None) -> dict[str, Any]:
+    given = named_values([part for text in texts or [] for part in text.split(",")])
+    return {name: _number(value) for name, value in given.items()}
 
 
 def _number(value: Any) -> Any:

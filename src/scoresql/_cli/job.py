@@ -59,7 +59,7 @@ def run(
         tasks = [task.kept() for task in read.tasks] if summary else read.tasks
         outcomes = delivery.carried_out(tasks, db, format, plan, timeout, max_rows)
         record(job_summary.of_run(tasks, outcomes, found, saved_findings))
-        if file := read.write_report(db, timeout):
+        if file := read.write_report(db, timeout, outcomes):
             say(f"Wrote the report {file}.")
     delivery.finish(outcomes, bool(found and found.failures))
 

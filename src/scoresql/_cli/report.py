@@ -8,6 +8,8 @@ from scoresql._cli import cases, metrics
 from scoresql._cli.app import as_usage_errors, option
 from scoresql._cli.console import spinner
 from scoresql._cli.delivery import Timeout
+from scoresql._cli.diagnose import AsOf, GivenLimits, limits_of
+from scoresql._metrics.grades import ORDER
 from scoresql._metrics.shared import CATEGORICAL, FEATURES
 from scoresql._model.errors import ScoreSqlError
 
@@ -19,7 +21,9 @@ def report(
     scores: "Scores",
     /,
     *,
-    out: Annotated[Path, option("The file to write.", metavar="FILE")] = Path("report.html"),
+    out: Annotated[Path, option("The file to write: .html, or .xlsx.", metavar="FILE")] = Path(
+        "report.html"
+    ),
     title: Annotated[str | None, option("The page's heading.", metavar="TEXT")] = None,
     threshold: Annotated[float | None, option("Where the slider starts.")] = None,
     challengers: Annotated[
@@ -31,16 +35,26 @@ def report(
     baseline: Annotated[
         str | None, option("A table or file to compare with.", metavar="SOURCE")
     ] = None,
+    as_of: AsOf = None,
+    limits: GivenLimits = None,
+    grade: Annotated[str | None, option("The rating grades.", metavar="COL")] = None,
+    grade_order: Annotated[list[str] | None, option(ORDER.help, metavar="GRADES")] = None,
+    previous_grade: Annotated[
+        str | None, option("The earlier grades, for the migration.", metavar="COL")
+    ] = None,
+    attributes: Annotated[
+        list[str] | None, option("Columns to measure fairness across.", metavar="COLS")
+    ] = None,
     timeout: Timeout = None,
     **of_baseline: Any,
 ) -> None:
-    """Write one HTML page that explains the model in plain words.
+    """Write a verdict on the model, with its evidence, as one HTML page or a workbook.
 
     \b
     Example:
       scoresql report scores.csv --label churned --score p --by region --out report.html
     """
-    from scoresql._present.report.brief import page_file
+    from scoresql._present.report.brief import Brief, report_file
     from scoresql._tasks.report import write
 
     with as_usage_errors():
@@ -50,12 +64,24 @@ def report(
                 "Leave that out, or use the command confusion."
             )
         other = metrics.optional_baseline(scores, baseline, of_baseline)
-        listed = cases.names(categorical)
-    brief = scores._brief(
-        title, threshold, other, cases.columns(challengers), cases.columns(features), listed, notes
+    brief = Brief.checked(
+        scores._cases,
+        title=title,
+        threshold=threshold,
+        baseline=other,
+        challengers=cases.columns(challengers),
+        features=cases.columns(features),
+        categorical=cases.names(categorical),
+        notes=notes,
+        as_of=as_of,
+        limits=limits_of(limits),
+        grade=cases.column(grade),
+        grade_order=cases.names(grade_order),
+        previous_grade=cases.column(previous_grade),
+        attributes=cases.columns(attributes),
     )
     with spinner("Connecting") as progress:
-        write(brief, of_baseline["db"], page_file(out), timeout, progress)
+        write(brief, of_baseline["db"], report_file(out), timeout, progress)
     print(out)
 
 

@@ -23,7 +23,7 @@ class Grade(NamedTuple):
 
 
 def in_order(given: Any, argument: str = "order") -> list[Grade]:
-    grades = [_grade(check.label(argument, one)) for one in check.several(given)]
+    grades = [grade_of(check.label(argument, one)) for one in check.several(given)]
     distinct = {grade.text if grade.number is None else grade.number for grade in grades}
     if not 2 <= len(distinct) == len(grades) <= _MOST_GRADES or isinstance(given, set | frozenset):
         raise ScoreSqlError(
@@ -51,7 +51,7 @@ def unlisted_grades(result: Table) -> Iterator[str]:
         )
 
 
-def _grade(value: Any) -> Grade:
+def grade_of(value: Any) -> Grade:
     text = str(value).lower() if isinstance(value, bool) else str(value)
     try:
         number = float(text)

@@ -2,8 +2,9 @@
 
 import datetime as dt
 from contextlib import suppress
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral
+from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from scoresql._model.errors import ScoreSqlError, suggestion
@@ -119,3 +120,23 @@ def shifted(period: Period, start: dt.date, count: int) -> dt.date:
         return start + dt.timedelta(count * length)
     year, month = divmod(start.year * 12 + start.month - 1 + count * length, 12)
     return dt.date(year, month + 1, 1)
+
+
+def day_of(as_of: Any, period: Period | None) -> dt.date:
+    """It may be "today" or "yesterday", in the period's time zone."""
+    if isinstance(as_of, str) and as_of in ("today", "yesterday"):
+        today = dt.datetime.now(ZoneInfo(period.timezone if period else "UTC")).date()
+        return today - dt.timedelta(as_of == "yesterday")
+    return as_date("as_of", as_of)
+
+
+def until(
+    dates: DateRange | None, period: Period | None, as_of: dt.date | None
+) -> DateRange | None:
+    """The range, ending with that day."""
+    if not (as_of and period):
+        return dates
+    dates = dates or DateRange(period.column, period.timezone, None, None)
+    if as_of == dt.date.max or (dates.end and dates.end <= as_of):
+        raise ScoreSqlError(f"`as_of` is {as_of}, which is after `until` or too late a day.")
+    return replace(dates, end=as_of + dt.timedelta(1))

@@ -5,9 +5,21 @@ import shutil
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 from scoresql._model.errors import ScoreSqlError
+
+
+def output_file(path: Any, *endings: str) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise ScoreSqlError(f"`path` must name the file to write, not {path!r}.")
+    file = Path(path).expanduser()
+    if file.suffix.lower() not in endings:
+        raise ScoreSqlError(f"{file} must end in {' or '.join(endings)}.")
+    if not file.parent.is_dir():
+        raise ScoreSqlError(f"The folder {file.parent} does not exist. Create it first.")
+    return file
 
 
 def write_whole(contents: Mapping[Path, bytes]) -> None:

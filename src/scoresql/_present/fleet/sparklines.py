@@ -43,18 +43,9 @@ def of(history: History, span: Span, limits: Limits) -> list[Sparkline]:
 
 
 def _largest_shifts(history: History) -> dict[dt.date, float]:
-    """Each period's largest PSI beyond chance, against the baseline or the first third of all."""
-    first = (
-        [history.baseline] if history.baseline else history.samples[: len(history.samples) // 3 + 1]
-    )
     found: dict[dt.date, float] = {}
-    for feature in {feature for one in history.samples for feature in one.histograms}:
-        usual = shift.present(first, feature)
-        for one in history.samples:
-            own = shift.present([one], feature)
-            if one.start and usual and sum(own.values()) >= shift.FEWEST_ROWS:
-                beyond_chance = shift.psi(own, usual) - shift.chance_psi(own, usual)
-                found[one.start] = max(found.get(one.start, 0), beyond_chance)
+    for series in shift.over_time(history).values():
+        found |= {day: max(found.get(day, 0), index) for day, index in series.items()}
     return found
 
 

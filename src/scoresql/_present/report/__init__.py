@@ -1,11 +1,14 @@
 """The HTML report, from results that have been gathered."""
 
+from dataclasses import asdict
 from datetime import UTC, datetime
 
 import jinja2
 from markupsafe import Markup
 
-from scoresql._present.report import cautions, changes, charts, findings, trends, verdict, wording
+from scoresql._judge.checks.bands import light
+from scoresql._present.report import cautions, charts, findings, trends, verdict, wording
+from scoresql._present.report.terms import Terms
 from scoresql._version import __version__
 
 _MOST_GROUPS = 200
@@ -21,6 +24,10 @@ def page(found: findings.Findings) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= wording.FILTERS
+    environment.filters["looked_up"] = lambda key, mapping: mapping[key]
+    environment.filters["zipped"] = zip
+    environment.tests["starting"] = str.startswith
+    environment.globals["sql"] = found.sql
     stops, start = found.stops()
     drawn = charts.of(found) | trends.of(found)
     largest = sorted(found.groups, key=lambda row: -row["n"])[:_MOST_GROUPS]
@@ -31,7 +38,9 @@ def page(found: findings.Findings) -> str:
         about=wording.about(found.cases),
         about_baseline=baseline and wording.about(baseline),
         verdict=verdict,
-        changes=changes,
+        light=light,
+        explain=Terms(found.brief.limits),
+        limits=asdict(found.brief.limits),
         cautions=cautions.of(found),
         few=findings.FEW,
         charts=drawn,
@@ -40,6 +49,7 @@ def page(found: findings.Findings) -> str:
         stops=[
             {cell: row[cell] for cell in ("tp", "fp", "fn", "tn")}
             | {"threshold": wording.exact(row["threshold"]), "marks": charts.marks(drawn, row)}
+            | {"rounded": wording.rounded(row["threshold"])}
             for row in stops
         ],
         made=datetime.now(UTC),

@@ -8,8 +8,16 @@ from typing import ClassVar
 Point = tuple[float, float]
 Ticks = list[tuple[float, str]]
 
-# Where positives are rare, a share of the cases has a logarithmic axis.
-LOG_TICKS: Ticks = [(10.0**power, f"{10.0 ** (power + 2):g}%") for power in range(-4, 1)]
+
+class LogTicks(list[tuple[float, str]]):
+    """The ticks of a logarithmic axis, which runs from the first to the last."""
+
+
+def log_ticks(low: float, high: float, form: str = "{:g}%", scale: float = 100) -> LogTicks:
+    """At powers of ten, which reach at least from `low` to `high`."""
+    last = math.ceil(math.log10(high) - 1e-9)
+    first = min(last - 1, math.floor(math.log10(low) + 1e-9))
+    return LogTicks((10.0**n, form.format(10.0**n * scale)) for n in range(first, last + 1))
 
 
 def ticks(low: float, high: float, form: str = "{:g}", scale: float = 1) -> Ticks:
@@ -50,25 +58,37 @@ class Chart:
 
     @property
     def is_log(self) -> bool:
-        return self.x_ticks is LOG_TICKS
+        return isinstance(self.x_ticks, LogTicks)
+
+    @property
+    def is_log_y(self) -> bool:
+        return isinstance(self.y_ticks, LogTicks)
 
     @property
     def chance(self) -> list[Point]:
         """The line on which y equals x."""
         if self.is_log:
-            return [(10 ** (step / 10),) * 2 for step in range(-40, 1)]
+            low, high = self.x_ticks[0][0], self.x_ticks[-1][0]
+            return [(low * (high / low) ** (step / 40),) * 2 for step in range(41)]
         return [(0, 0), (self.x_range[1],) * 2]
 
     def x(self, value: float) -> float:
         if self.is_log:
-            return _place(math.log10(max(value, 1e-4)), -4, 0, self.LEFT, self.RIGHT)
+            return _log_place(value, self.x_ticks, self.LEFT, self.RIGHT)
         return _place(value, *self.x_range, self.LEFT, self.RIGHT)
 
     def y(self, value: float) -> float:
+        if self.is_log_y:
+            return _log_place(value, self.y_ticks, self.BOTTOM, self.TOP)
         return _place(value, self.y_ticks[0][0], self.y_ticks[-1][0], self.BOTTOM, self.TOP)
 
     def points(self, points: Iterable[Point]) -> str:
         return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in points)
+
+
+def _log_place(value: float, axis: Ticks, start: int, end: int) -> float:
+    low, high = axis[0][0], axis[-1][0]
+    return _place(math.log(max(value, low)), math.log(low), math.log(high), start, end)
 
 
 def _place(value: float, low: float, high: float, start: int, end: int) -> float:

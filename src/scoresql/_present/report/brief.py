@@ -1,14 +1,41 @@
 """What a report is asked to cover, checked before any query runs."""
 
-import os
-from collections.abc import Mapping
+import datetime as dt
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from scoresql._judge.findings import Limits
+from scoresql._judge.gates import Trial
+from scoresql._metrics import grades
 from scoresql._model import arguments as check
 from scoresql._model.cases import Cases, Column
 from scoresql._model.errors import ScoreSqlError
+from scoresql._model.period import day_of, until
+from scoresql._present.files import output_file
+
+
+@dataclass(frozen=True)
+class Rating:
+    """A rating system's grades. Without an `order`, the grades' mean scores give it."""
+
+    name: str
+    grade: Column
+    order: Sequence[str]
+    previous: Column | None
+
+    @classmethod
+    def checked(cls, grade: Any, order: Any, previous: Any) -> "Rating | None":
+        if grade is None:
+            if check.is_given(order) or previous is not None:
+                raise ScoreSqlError("`grade_order` and `previous_grade` need `grade`.")
+            return None
+        grade = check.column("grade", grade)
+        listed = grades.in_order(order, "grade_order") if check.is_given(order) else []
+        previous = None if previous is None else check.column("previous_grade", previous)
+        name = grade if isinstance(grade, str) else "grade"
+        return cls(name, grade, [one.text for one in listed], previous)
 
 
 @dataclass(frozen=True)
@@ -21,18 +48,31 @@ class Brief:
     features: Mapping[str, Column] = field(default_factory=dict)
     categorical: frozenset[str] = frozenset()
     notes: str | None = None
+    as_of: dt.date | None = None
+    limits: Limits = field(default_factory=Limits)
+    rating: Rating | None = None
+    attributes: Mapping[str, Column] = field(default_factory=dict)
+    # Those of the job that writes the report.
+    trials: Sequence[Trial] = ()
 
     @classmethod
     def checked(
         cls,
         cases: Cases,
-        title: Any,
-        threshold: Any,
-        baseline: Cases | None,
-        challengers: Any,
-        features: Any,
-        categorical: Any,
-        notes: Any,
+        /,
+        title: Any = None,
+        threshold: Any = None,
+        baseline: Any = None,
+        challengers: Any = (),
+        features: Any = (),
+        categorical: Any = (),
+        notes: Any = None,
+        as_of: Any = None,
+        limits: Any = None,
+        grade: Any = None,
+        grade_order: Any = None,
+        previous_grade: Any = None,
+        attributes: Any = (),
     ) -> "Brief":
         for name, text in {"title": title, "notes": notes}.items():
             if not isinstance(text, str | None):
@@ -42,34 +82,40 @@ class Brief:
             raise ScoreSqlError(
                 "A report judges real labels. With a Period in `by`, it shows the estimate too."
             )
+        if as_of is not None and not cases.period:
+            raise ScoreSqlError("`as_of` needs the dates of the rows. Put a Period in `by`.")
         featured = cases
         if check.is_given(features) or check.is_given(categorical):
             featured = check.with_features(cases, features, categorical)
+        rating = Rating.checked(grade, grade_order, previous_grade)
+        # The grades have a section of their own, which gives no AUC inside a grade.
+        by = {name: one for name, one in cases.by.items() if not (rating and one == rating.grade)}
+        day = None if as_of is None else day_of(as_of, cases.period)
         return cls(
-            cases,
+            replace(cases, by=by, dates=until(cases.dates, cases.period, day)),
             title or cls.title,
             None if threshold is None else check.number("threshold", threshold),
-            baseline and replace(_with_score(baseline), by={}),
-            check.named_columns("challengers", challengers, 6)
-            if check.is_given(challengers)
-            else {},
+            None if baseline is None else _whole_baseline(baseline),
+            _named("challengers", challengers),
             featured.features.columns,
             featured.features.categorical,
             notes,
+            day,
+            Limits.checked(limits),
+            rating,
+            _named("attributes", attributes),
         )
 
 
-def _with_score(baseline: Cases) -> Cases:
+def _named(argument: str, given: Any) -> Mapping[str, Column]:
+    return check.named_columns(argument, given, 6) if check.is_given(given) else {}
+
+
+def _whole_baseline(given: Any) -> Cases:
+    baseline = check.cases_of("baseline", given)
     baseline.reading("The report's baseline", "score")
-    return baseline
+    return replace(baseline, by={})
 
 
-def page_file(path: Any) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise ScoreSqlError(f"`path` must name the file to write, not {path!r}.")
-    file = Path(path).expanduser()
-    if file.suffix.lower() not in (".html", ".htm"):
-        raise ScoreSqlError(f"The output is a web page, so {file} must end in .html.")
-    if not file.parent.is_dir():
-        raise ScoreSqlError(f"The folder {file.parent} does not exist. Create it first.")
-    return file
+def report_file(path: Any) -> Path:
+    return output_file(path, ".html", ".htm", ".xlsx")

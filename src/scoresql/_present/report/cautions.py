@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
-from scoresql._model.request import group_name
-from scoresql._present.report.findings import FEW, Findings, Row
+from scoresql._judge.checks.challengers import seems_reversed
+from scoresql._present.report.findings import FEW, Findings
 from scoresql._present.report.wording import amount, exact, fixed, percent
 
 Caution = tuple[str, str] | None
@@ -16,13 +16,12 @@ _HEAVY_TIE = 0.1
 def of(found: Findings) -> list[tuple[str, str]]:
     checks = (
         _one_class,
-        _reversed,
+        _other_rows,
         _reversed_others,
         _accuracy,
         _few,
         _excluded,
         _ties,
-        _reversed_groups,
     )
     return [caution for check in checks if (caution := check(found))]
 
@@ -34,14 +33,14 @@ def _one_class(found: Findings) -> Caution:
     return "Only one class.", f"There are no {lacking}, so the ranking cannot be judged."
 
 
-def _reversed(found: Findings) -> Caution:
-    auc = found.summary["roc_auc"]
-    if auc is None or auc >= 0.5:
+def _other_rows(found: Findings) -> Caution:
+    baseline = found.brief.baseline
+    if not (baseline and found.cases.where and not baseline.where):
         return None
     return (
-        "The direction is probably reversed.",
-        f"An AUC of {fixed(auc)} is under the 0.5 of a coin toss. Check which label is positive, "
-        f"and whether a {'higher' if found.cases.higher_is_positive else 'lower'} score means it.",
+        "The baseline is not filtered as these rows are.",
+        "A difference from the baseline may come from the filter, and not from a change. Give "
+        "the baseline the same filter, unless this filter only chooses dates.",
     )
 
 
@@ -50,7 +49,11 @@ def _reversed_others(found: Findings) -> Caution:
     if "change" in found.more:
         areas["the baseline"] = found.more["change"][0]["baseline_roc_auc"]
     if not (
-        named := [f"{n} ({fixed(area)})" for n, area in areas.items() if found.is_reversed(area)]
+        named := [
+            f"{n} ({fixed(area)})"
+            for n, area in areas.items()
+            if seems_reversed(area, found.summary["roc_auc"])
+        ]
     ):
         return None
     return (
@@ -95,7 +98,8 @@ def _few(found: Findings) -> Caution:
 
 
 def _excluded(found: Findings) -> Caution:
-    excluded, rows = found.summary["n_excluded"], found.summary["n"] + found.summary["n_excluded"]
+    rows = found.summary["n"] + found.summary["n_excluded"]
+    excluded = round(found.summary["n_excluded"] - found.waiting_rows)
     if excluded < _MANY_EXCLUDED * rows:
         return None
     return (
@@ -117,20 +121,3 @@ def _ties(found: Findings) -> Caution:
         "one and the same score. No threshold can split such a block, so a cut inside it is as "
         "good as a random draw.",
     )
-
-
-def _reversed_groups(found: Findings) -> Caution:
-    areas = [row for row in found.groups if _is_below_chance(row)]
-    if not areas or _reversed(found):
-        return None
-    names = "; ".join(group_name(row, found.group_names) for row in areas[:3])
-    more = f" and {len(areas) - 3:,} more" if len(areas) > 3 else ""
-    return (
-        "Some groups rank worse than chance.",
-        f"The interval for AUC lies under 0.5 for {names}{more}.",
-    )
-
-
-def _is_below_chance(row: Row) -> bool:
-    is_sure = row.get("roc_auc_high") is not None and row["smaller class"] >= FEW
-    return is_sure and row["roc_auc_high"] < 0.5

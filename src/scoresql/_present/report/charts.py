@@ -2,7 +2,7 @@
 
 import math
 
-from scoresql._present.report.axes import LOG_TICKS, Chart, Point, percent_ticks, round_step
+from scoresql._present.report.axes import Chart, Point, log_ticks, percent_ticks, round_step
 from scoresql._present.report.findings import Findings, Row
 from scoresql._present.report.wording import depth
 
@@ -31,13 +31,16 @@ def of(found: Findings) -> dict[str, Chart]:
             for row in found.calibration
             if row.get("observed_rate_low") is not None
         ]
-        ticks = percent_ticks(max(map(max, [*rates, *ends])))
+        highest = max(map(max, [*rates, *ends]))
+        ticks = percent_ticks(highest)
+        if found.score_axis == "logarithmic":
+            ticks = log_ticks(max(1e-6 * highest, min(score for score, _ in rates)), highest)
         charts["calibration"] = Chart({"line": rates}, ticks, ticks, (0, ticks[-1][0]), ends)
     return charts
 
 
 def _curves(found: Findings) -> dict[str, Chart]:
-    shares = LOG_TICKS if found.is_rare else percent_ticks()
+    shares = log_ticks(1e-4, 1) if found.is_rare else percent_ticks()
     total = found.summary["positives"] + found.summary["negatives"]
     steps = [
         (recall, row["tp"] / (row["tp"] + row["fp"]))
@@ -87,5 +90,7 @@ def _histogram(found: Findings) -> Chart:
         step = round_step((high - low) / 1.2)
         places = range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)
         ticks = [(i * step, f"{i * step:g}") for i in places]
+    if found.score_axis == "logarithmic":
+        ticks = log_ticks(low, high, "{:g}", 1)
     highest = max(share for outline in series.values() for _, share in outline)
     return Chart(series, ticks, percent_ticks(highest), (low, high))

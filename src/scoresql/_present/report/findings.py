@@ -1,20 +1,41 @@
 """The results that a report shows."""
 
+import datetime as dt
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, Literal
 
+from scoresql._judge.checks.labels import ripe_samples
+from scoresql._judge.diagnosis import Verdict
+from scoresql._judge.review import Evidence, reviewed
 from scoresql._model.cases import Cases
 from scoresql._present.report.brief import Brief
 
 # A class with fewer cases than this gives numbers that are mostly luck.
 FEW = 30
-# A p-value under this counts as clear.
-LEVEL = 0.05
 # Under this share of positives, all decisions lie in the first percents of the cases.
 _RARE = 0.02
-_CLEARLY_REVERSED = 0.45
 
 Row = dict[str, Any]
+ScoreAxis = Literal["whole", "close-up", "logarithmic"]
+
+
+@dataclass(frozen=True)
+class Grades:
+    name: str
+    order: Sequence[str]
+    # In order of risk: each "grade" with its rows "scored", its "typical" score and its "test".
+    rows: list[Row]
+    concentration: Row
+    # Of drift and of migration, in detail. Each is empty unless there is something to compare with.
+    shares: list[Row]
+    migration: Row | None
+    matrix: list[Row]
+
+    @property
+    def backtests(self) -> list[tuple[Row, Row]]:
+        return [({self.name: row["grade"]}, row["test"]) for row in self.rows]
 
 
 @dataclass(frozen=True)
@@ -26,7 +47,7 @@ class Findings:
     confusion: Row
     lift: list[Row]
     histogram: list[Row]
-    is_close_up: bool
+    score_axis: ScoreAxis
     calibration: list[Row]
     backtest: Row | None
     # Each also has the cases of its "smaller class", and for probabilities its "own backtest".
@@ -38,7 +59,35 @@ class Findings:
     rows_without_period: int
     # The rows of the brief's further queries, by their titles, and the size of the "baseline".
     more: dict[str, list[Row]]
+    grades: Grades | None
+    # By attribute.
+    fairness: dict[str, list[Row]]
+    # None if the weights allow no test.
+    evidence: Evidence | None
+    # Each query's rows and statement, by its title.
+    tables: dict[str, list[Row]] = field(repr=False)
     sql: dict[str, str] = field(repr=False)
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        return reviewed(self.evidence, self.brief.limits) if self.evidence else []
+
+    @property
+    def days(self) -> list[dt.date]:
+        """Those that have rows."""
+        return sorted(self.evidence.whole.days) if self.evidence else []
+
+    @cached_property
+    def waiting_rows(self) -> float:
+        """The scored rows that lack a label because they are recent."""
+        if not (self.evidence and self.evidence.whole.period):
+            return 0
+        whole = self.evidence.whole
+        ripe = [one.start for one in ripe_samples(whole, self.brief.limits) if one.start]
+        recent = [
+            one.counts for one in whole.samples if not ripe or (one.start and one.start > ripe[-1])
+        ]
+        return sum(counts.scored - counts.labelled for counts in recent)
 
     @property
     def cases(self) -> Cases:
@@ -60,16 +109,6 @@ class Findings:
     def first_cases(self) -> Row:
         """The row of `lift` for the first 1% where positives are rare, and else the first 20%."""
         return min(self.lift, key=lambda row: abs(row["depth"] - (0.01 if self.is_rare else 0.2)))
-
-    def of_latest_period(self, title: str) -> list[Row]:
-        last = self.periods[-1]["period"] if self.periods else None
-        return [row for row in self.more.get(title, []) if last and row["period"] == last]
-
-    def is_reversed(self, area: float | None) -> bool:
-        """Does another score's AUC lie so far on the wrong side that its direction is in doubt?"""
-        return (
-            area is not None and area < _CLEARLY_REVERSED and (self.summary["roc_auc"] or 0) > 0.5
-        )
 
     def stops(self) -> tuple[list[Row], int]:
         """The curve's points and the report's threshold, lowest first, and the place of that."""

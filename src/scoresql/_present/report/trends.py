@@ -3,23 +3,25 @@
 from collections.abc import Callable
 from typing import Any
 
+from scoresql._judge.checks.shift import over_time
 from scoresql._model.request import group_name
 from scoresql._present.report.axes import Chart, Point, Ticks, percent_ticks, ticks
 from scoresql._present.report.findings import Findings, Row
 from scoresql._present.report.order import in_natural_order, time_group
+from scoresql._present.report.wording import period_label
 
 _MOST_LINES = 6
 
 
 def of(found: Findings) -> dict[str, Chart]:
-    return _of_periods(found.periods) | _of_groups(found.groups, found.group_names)
+    return _of_periods(found) | _of_groups(found.groups, found.group_names)
 
 
-def _of_periods(rows: list[Row]) -> dict[str, Chart]:
-    if not rows:
+def _of_periods(found: Findings) -> dict[str, Chart]:
+    if not ((rows := found.periods) and (period := found.cases.period)):
         return {}
     places = [row["period"].toordinal() for row in rows]
-    axis = _axis([(place, row["period"]) for place, row in zip(places, rows, strict=True)])
+    axis = _axis([(row["period"].toordinal(), period_label(row["period"], period)) for row in rows])
 
     def line(value: Callable[[Row], float | None]) -> list[Point]:
         pairs = zip(places, map(value, rows), strict=True)
@@ -34,7 +36,16 @@ def _of_periods(rows: list[Row]) -> dict[str, Chart]:
         "Predicted": line(lambda row: row.get("backtest", {}).get("mean_score")),
     }
     sizes = {"Scored": line(lambda row: row["n"]), "Labelled": line(lambda r: r["summary"]["n"])}
-    return {
+    shifts: dict[str, list[Point]] = {
+        feature or "The score": [(day.toordinal(), index) for day, index in series.items()]
+        for feature, series in (over_time(found.evidence.whole) if found.evidence else {}).items()
+        if series
+    }
+    shifts = dict(
+        sorted(shifts.items(), key=lambda pair: -max(y for _, y in pair[1]))[:_MOST_LINES]
+    )
+    top = max(1.2 * found.brief.limits.score_shift, _extremes(shifts)[1])
+    return ({"shift_trend": Chart(shifts, axis[0], ticks(0, top), axis[1])} if shifts else {}) | {
         "auc_trend": _areas(areas, axis, _intervals(places, [row["summary"] for row in rows])),
         "rate_trend": Chart(rates, axis[0], percent_ticks(_extremes(rates)[1]), axis[1]),
         "volume_trend": Chart(

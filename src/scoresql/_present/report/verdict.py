@@ -1,150 +1,184 @@
-"""The page's opening sentences. Each says no more than its result supports."""
+"""The page's conclusion and its list of findings, which word what `_judge` has found."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from scoresql._model.request import group_name
-from scoresql._present.report import changes
-from scoresql._present.report.findings import FEW, LEVEL, Findings, Row
-from scoresql._present.report.wording import amount, first_cases, fixed, percent, span
+from scoresql._judge.checks.ranking import NEAR_CHANCE
+from scoresql._judge.diagnosis import Verdict
+from scoresql._judge.findings import Status
+from scoresql._present.report.findings import Findings
+from scoresql._present.report.wording import first_cases, fixed, listed, percent, span
 
 _MOST_NAMED = 3
+_FAULTS = {
+    "freshness": "has stopped scoring",
+    "volume": "scores far more or fewer cases than usual",
+    "missing": "lacks many values",
+    "labels": "has trouble with its labels",
+    "score_shift": "has scores that have shifted",
+    "feature_shift": "has an input that has shifted",
+    "challenger": "is beaten by a challenger",
+}
 
 
-def of(found: Findings) -> dict[str, str]:
-    parts = {
-        "How good": _how_good(found),
-        "How sure": _how_sure(found),
-        "What changed": _what_changed(found),
-        "What to look at": _what_to_look_at(found),
+@dataclass(frozen=True)
+class Item:
+    """A finding, the section with its evidence, and the same fault in further groups."""
+
+    verdict: Verdict
+    section: str
+    others: Sequence[Verdict]
+
+
+def status(found: Findings) -> Status:
+    """Too little data is no pass."""
+    if faults := items(found):
+        return min((one.verdict.finding for one in faults), key=lambda one: one.rank).status
+    return "ok" if _is_shown_to_work(found) else "warn"
+
+
+def items(found: Findings) -> list[Item]:
+    """Worst first. A fault of most groups is told once, as that of all rows."""
+    alike: dict[tuple[str, str | None], list[Verdict]] = {}
+    for one in (one for one in found.verdicts if one.finding.is_fault):
+        alike.setdefault((one.check, one.feature), []).append(one)
+    chosen: list[tuple[Verdict, Sequence[Verdict]]] = []
+    for verdicts in alike.values():
+        whole, parts = (
+            [one for one in verdicts if not one.group],
+            [one for one in verdicts if one.group],
+        )
+        if whole and len(parts) > len(found.groups) / 2:
+            chosen.append((whole[0], parts))
+            continue
+        named = whole + parts[:_MOST_NAMED]
+        chosen += [(one, parts[_MOST_NAMED:] if one is named[-1] else ()) for one in named]
+    chosen.sort(key=lambda pair: pair[0].finding.rank)
+    return [Item(one, _section(found, one), others) for one, others in chosen]
+
+
+def conclusion(found: Findings) -> str:
+    area, faults = found.summary["roc_auc"], items(found)
+    if area is None:
+        return "The rows hold one class only, so the ranking cannot be judged."
+    if not faults and _is_shown_to_work(found):
+        return (
+            f"The model works: it ranks with an AUC of {fixed(area)}, and no check finds a fault."
+        )
+    if not faults:
+        cause = "There are too few cases" if found.evidence else "The weights are too extreme"
+        return f"{cause} to say whether the model works."
+    worst = faults[0].verdict
+    fault = _fault(worst)
+    if not _is_group(found, worst):
+        where = f" where {worst.name.replace('=', ' is ', 1)}" if worst.group else ""
+        if worst.check == "ranking" and not where:
+            return f"The model {fault}."
+        return f"The model ranks with an AUC of {fixed(area)}, but {fault}{where}."
+    of_groups = [one for one in found.verdicts if _is_group(found, one)]
+    same = [one for one in of_groups if one.finding.is_fault and _fault(one) == fault]
+    troubled = {
+        one.name
+        for one in of_groups
+        if one.finding.is_fault and one.check in (worst.check, "ranking")
     }
-    return {heading: text for heading, part in parts.items() if (text := " ".join(part))}
+    sound = [
+        one
+        for one in of_groups
+        if one.check == "ranking" and one.finding.status == "ok" and one.name not in troubled
+    ]
+    groups = [one.group for one in same]
+    rows = sum(row["n"] for row in found.groups if {k: row[k] for k in worst.group} in groups)
+    place = f"{fault} in {_names(same)}, {percent(rows / found.summary['n'], 0)} of the cases"
+    return f"The model works in {_names(sound)}, but {place}." if sound else f"The model {place}."
 
 
-def _how_good(found: Findings) -> Iterator[str]:
-    if (area := found.summary["roc_auc"]) is None:
-        yield "The rows hold one class only, so the ranking cannot be judged."
-        return
-    yield (
-        f"The model ranks a positive ahead of a negative {percent(area)} of the time, where a "
-        "coin toss gets 50%."
+def figures(found: Findings) -> str:
+    """How good the model is, and how sure that is."""
+    summary = found.summary
+    if summary["roc_auc"] is None:
+        return ""
+    interval = (
+        f" (95% interval: {span(summary, 'roc_auc')})"
+        if summary.get("roc_auc_low") is not None
+        else ""
     )
     first = found.first_cases
-    yield (
+    return (
+        f"Over all rows, AUC is {fixed(summary['roc_auc'])}{interval}. "
         f"{first_cases(first['depth'], found.cases)} catches "
         f"{percent(first['cumulative_gain'], 0)} of all positives."
     )
-    if "compare" in found.more:
-        yield winner(found)
 
 
-def _how_sure(found: Findings) -> Iterator[str]:
-    summary = found.summary
-    if summary.get("roc_auc_low") is not None:
-        yield f"The 95% interval for AUC runs from {span(summary, 'roc_auc')}."
-        if summary["roc_auc_low"] <= 0.5 <= summary["roc_auc_high"]:
-            yield "That includes 0.5, so these rows do not show that the model beats chance."
-    if summary["roc_auc"] is not None and min(found.class_sizes) < FEW:
-        yield "One class has so few cases that any interval may be too narrow."
-
-
-def _what_changed(found: Findings) -> Iterator[str]:
-    if "change" in found.more:
-        yield changes.change(found)
-    if "stability" in found.more:
-        yield changes.shift(found)
-    if found.periods:
-        yield changes.trend(found)
-
-
-def _what_to_look_at(found: Findings) -> Iterator[str]:
-    if found.backtest and (bias := _bias(found.backtest)):
-        yield f"The scores are too {bias} as probabilities: {_against(found.backtest)}."
-    elif found.backtest and (p := found.backtest["spiegelhalter_p"]) is not None and p < LEVEL:
-        yield "The scores fit the total, but fail Spiegelhalter's test as probabilities."
-    yield from filter(None, [_weakest_groups(found), changes.drift(found)])
-    for feature in (name for name in found.brief.features if [name] != found.group_names):
-        segments = {
-            f"{feature} {'missing' if row['segment'] is None else row['segment'] or 'empty'}": row
-            | {"smaller class": _smaller_class(row["n"], row["prevalence"] or 0)}
-            for row in found.more["segments"]
-            if row["feature"] == feature
-        }
-        yield from filter(None, [_weakest(list(segments.items()), f"segments of {feature}")])
-
-
-def winner(found: Findings) -> str:
-    rows = [row for row in found.more["compare"] if not found.is_reversed(row["other_roc_auc"])]
-    if not rows:
-        return "No challenger is compared, as the direction of each seems to be reversed."
-    n, whole = rows[0]["n"], found.summary["n"]
-    if min(found.class_sizes) * n / whole < FEW:
-        return f"The {amount(n)} rows that have every score are too few to name a winner."
-    clear = [r for r in rows if r["p_value_holm"] is not None and r["p_value_holm"] < LEVEL]
-    better = sorted((row for row in clear if row["difference"] < 0), key=lambda r: r["difference"])
-    worse = [row for row in clear if row["difference"] > 0]
-    if better:
-        verb = "ranks" if len(better) == 1 else "rank"
-        text = f"{_names(better)} {verb} clearly better than this model, {_leads(better)}"
-    elif len(worse) == len(rows):
-        text = f"This model ranks clearly better than {_names(worse)}, {_leads(worse)}"
-    else:
-        text = "No challenger is shown to rank better"
-        text += f", and this model beats {_names(worse)} {_leads(worse)}" if worse else ""
-    return f"{text}, on the {amount(n)} rows that have every score." if n < whole else f"{text}."
-
-
-def _names(rows: list[Row]) -> str:
-    return " and ".join(row["other"] for row in rows)
-
-
-def _leads(rows: list[Row]) -> str:
-    leads = " and ".join(f"{abs(row['difference']):.2g}" for row in rows)
-    return f"by {leads} in AUC"
-
-
-def backtest(row: Row) -> str:
-    bias = _bias(row)
-    ending = f"so they are too {bias}" if bias else "a difference that chance can explain"
-    return f"{_against(row).replace('they', 'The scores', 1)}, {ending}."
-
-
-def weakest_group(found: Findings) -> str:
-    unclear = "No one group is clearly the weakest, given the width of the intervals."
-    return _weakest_groups(found) or unclear
-
-
-def _bias(row: Row) -> str | None:
-    p = row["jeffreys_p"]
-    return "low" if p < LEVEL / 2 else "high" if p > 1 - LEVEL / 2 else None
-
-
-def _against(row: Row) -> str:
-    return (
-        f"they predict {amount(row['expected'])} positives, and {amount(row['positives'])} occurred"
+def sentences(found: Findings, *checks: str) -> str:
+    """What these checks say of all rows, whatever their status."""
+    own = [one for one in found.verdicts if one.check in checks and not one.group]
+    has_fault = {(one.check, one.feature) for one in own if one.finding.is_fault}
+    return " ".join(
+        one.finding.sentence
+        for one in own
+        if one.finding.is_fault or (one.check, one.feature) not in has_fault
     )
 
 
-def _smaller_class(rows: int, prevalence: float) -> float:
-    return rows * min(prevalence, 1 - prevalence)
+def mark(found: Findings, group: dict[str, object]) -> Status | None:
+    """The status of the worst fault of a group, grade or segment, unless all rows share it."""
+    own = (
+        one for item in items(found) if item.verdict.group for one in (item.verdict, *item.others)
+    )
+    return next((one.finding.status for one in own if one.group == group), None)
 
 
-def _weakest_groups(found: Findings) -> str | None:
-    return _weakest([(group_name(row, found.group_names), row) for row in found.groups], "groups")
+def _is_shown_to_work(found: Findings) -> bool:
+    own = [one for one in found.verdicts if one.check == "ranking" and not one.group]
+    return any(one.finding.status == "ok" for one in own)
 
 
-def _weakest(named: list[tuple[str, Row]], peers: str) -> str | None:
-    """Names the few whose intervals lie wholly below those of all others that have enough cases."""
-    sure = [
-        p for p in named if p[1].get("roc_auc_low") is not None and p[1]["smaller class"] >= FEW
-    ]
-    sure.sort(key=lambda pair: pair[1]["roc_auc_high"])
-    for count in range(1, min(_MOST_NAMED, len(sure) // 2) + 1):
-        highest = sure[count - 1][1]["roc_auc_high"]
-        if all(highest < row["roc_auc_low"] for _, row in sure[count:]):
-            weak = ", and for ".join(
-                f"{name}, with an AUC of {fixed(row['roc_auc'])} ({span(row, 'roc_auc')})"
-                for name, row in sure[:count]
-            )
-            enough = " with enough cases" * (len(sure) < len(named))
-            return f"Among the {peers}{enough}, the ranking is weakest for {weak}."
-    return None
+def _is_group(found: Findings, verdict: Verdict) -> bool:
+    return bool(verdict.group) and not verdict.feature and list(verdict.group) == found.group_names
+
+
+def _fault(verdict: Verdict) -> str:
+    value, expected = verdict.finding.value or 0, verdict.finding.expected or 0
+    if verdict.check == "calibration":
+        return f"gives probabilities that are too {'low' if value > expected else 'high'}"
+    if verdict.check != "ranking":
+        return _FAULTS[verdict.check]
+    if verdict.finding.until:
+        return "ranked badly for a time"
+    if value < NEAR_CHANCE:
+        return (
+            "ranks the wrong way"
+            if "reversed" in verdict.finding.sentence
+            else "is no better than chance"
+        )
+    return "ranks less well" if verdict.group else "ranks less well than it did"
+
+
+def _names(verdicts: Sequence[Verdict]) -> str:
+    if len(verdicts) > _MOST_NAMED + 1:
+        return f"{len(verdicts):,} groups"
+    values = [list(one.group.values()) for one in verdicts]
+    is_plain = all(len(one) == 1 and isinstance(one[0], str) and len(one[0]) > 2 for one in values)
+    return listed(
+        sorted(one[0] for one in values) if is_plain else sorted(one.name for one in verdicts)
+    )
+
+
+def _section(found: Findings, verdict: Verdict) -> str:
+    if verdict.check == "challenger":
+        return "challengers"
+    if found.grades and verdict.group and verdict.feature == found.grades.name:
+        return "grades"
+    if verdict.finding.since and not verdict.group:
+        return "periods"
+    if verdict.feature:
+        return "features"
+    if _is_group(found, verdict):
+        return "groups"
+    if verdict.check == "calibration":
+        return "scores"
+    if found.brief.baseline and verdict.check in ("ranking", "score_shift"):
+        return "baseline"
+    return "audit" if verdict.check == "missing" else "headlines"

@@ -2,7 +2,8 @@
 
 import datetime as dt
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,7 @@ def fixed(value: float | None, decimals: int = 3) -> str:
 
 
 def exact(threshold: float | None) -> str | None:
-    """A rounded threshold would flag other cases than the page says."""
+    """A rounded threshold may flag other cases than the page counts."""
     return (
         None if threshold is None else repr(threshold).removesuffix(".0").replace("inf", "Infinity")
     )
@@ -69,6 +70,27 @@ def period_name(start: dt.date, period: Period) -> str:
         "year": str(start.year),
     }[period.every]
     return f"the {period.rolling} {period.every}s to {name}" if period.rolling > 1 else name
+
+
+def period_label(start: dt.date, period: Period) -> str:
+    """For a table or an axis, whose heading says how long a period is."""
+    if period.every in ("day", "week"):
+        return str(start)
+    return (
+        f"{start:%b} {start.year}"
+        if period.every == "month"
+        else period_name(start, replace(period, rolling=1))
+    )
+
+
+def rounded(threshold: float | None) -> str | None:
+    if threshold is None or not math.isfinite(threshold) or threshold % 1 == 0:
+        return exact(threshold)
+    return f"{threshold:.1f}" if abs(threshold) >= 1000 else f"{threshold:.4g}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def depth(share: float) -> str:
@@ -119,6 +141,6 @@ def _name(source: Any) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     **{f.__name__: f for f in (amount, amounts, percent, fixed, exact, span, p_value, depth)},
-    "first_cases": first_cases,
+    **{f.__name__: f for f in (first_cases, period_label, period_name, rounded)},
     "percent_span": lambda row, name: span(row, name, percent),
 }

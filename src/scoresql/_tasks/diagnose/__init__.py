@@ -101,7 +101,13 @@ def diagnosed(question: Question, session: Session) -> Diagnosed:
             name: _rows(request if "baseline" in name else _on(request, on_copy, question), session)
             for name, request in requests.items()
         }
-    as_of = _as_of(rows["counts"], question)
+    return judged_from(rows, question, _as_of(rows["counts"], question))
+
+
+def judged_from(
+    rows: Mapping[str, list[dict[str, Any]]], question: Question, as_of: dt.date
+) -> Diagnosed:
+    """`rows` are the results of the question's requests."""
     groups, skipped = histories(rows, question, as_of), question.skipped
     verdicts = judged(groups, list(question.features.columns), question.limits, skipped)
     return Diagnosed(question, as_of, groups, verdicts)

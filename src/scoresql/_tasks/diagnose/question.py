@@ -4,14 +4,13 @@ import datetime as dt
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from scoresql._judge.findings import Limits
 from scoresql._metrics import auc, diagnosis, drift, stability
 from scoresql._model import arguments as check
 from scoresql._model.cases import Cases, Features
 from scoresql._model.errors import ScoreSqlError, warn_caller
-from scoresql._model.period import DateRange, as_date
+from scoresql._model.period import day_of, until
 from scoresql._model.request import Request
 
 
@@ -38,16 +37,16 @@ class Question:
         if cases.estimate or (other and other.estimate):
             raise ScoreSqlError("diagnose judges real labels, or none. Leave the estimate out.")
         diagnosis.findings(cases, [])
-        day = None if as_of is None else _day(as_of, cases)
+        day = None if as_of is None else day_of(as_of, cases.period)
         has_features = check.is_given(features) or check.is_given(categorical)
         featured = check.with_features(cases, features, categorical) if has_features else cases
-        cases = _until(_without_rolling(cases), day)
+        cases = replace(_without_rolling(cases), dates=until(cases.dates, cases.period, day))
         baseline = other and check.baseline(cases, _without_period(other))
         return cls(cases, day, baseline, featured.features, Limits.checked(limits))
 
     @property
     def today(self) -> dt.date:
-        return _day("today", self.cases)
+        return day_of("today", self.cases.period)
 
     def requests(self) -> dict[str, Request]:
         """Without a baseline, each group's bins are the quantiles of all its own periods."""
@@ -86,26 +85,6 @@ class Question:
             reason = "there is neither a Period in `by` nor a `baseline`"
             found |= dict.fromkeys(("score_shift", "feature_shift"), reason)
         return found
-
-
-def _day(given: Any, cases: Cases) -> dt.date:
-    """Today is that of the period's time zone."""
-    if isinstance(given, str) and given in ("today", "yesterday"):
-        today = dt.datetime.now(ZoneInfo(cases.period.timezone if cases.period else "UTC")).date()
-        return today - dt.timedelta(given == "yesterday")
-    return as_date("as_of", given)
-
-
-def _until(cases: Cases, day: dt.date | None) -> Cases:
-    if not (day and (period := cases.period)):
-        return cases
-    dates, end = (
-        cases.dates or DateRange(period.column, period.timezone, None, None),
-        day + dt.timedelta(1),
-    )
-    if dates.end and dates.end < end:
-        raise ScoreSqlError(f"`as_of` is {day}, which is after `until`. Leave `until` out.")
-    return replace(cases, dates=replace(dates, end=end))
 
 
 def _without_rolling(cases: Cases) -> Cases:

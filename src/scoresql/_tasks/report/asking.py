@@ -26,18 +26,28 @@ class Asker:
     on_copy: Pointer
     progress: Callable[[str], None]
     sql: dict[str, str] = field(default_factory=dict)
+    tables: dict[str, list[Row]] = field(default_factory=dict)
 
     def __call__(self, metric: str, cases: Cases, title: str = "", **options: Any) -> list[Row]:
         return self.rows(request_of(metric, cases, **options), title)
 
-    def rows(self, request: Request, title: str = "") -> list[Row]:
+    def of_baseline(self) -> "Asker":
+        """The copy holds none of the baseline's rows."""
+        return replace(self, on_copy=lambda cases: cases)
+
+    def rows(self, request: Request, title: str = "", is_own_baseline: bool = False) -> list[Row]:
         title = title or request.name
         self.progress(f"Computing {title} (query {len(self.sql) + 1})")
         request = replace(request, cases=self.on_copy(request.cases))
+        if is_own_baseline and request.baseline:
+            request = replace(request, baseline=self.on_copy(request.baseline))
         chosen = runner.prepared(request, self.session, "auto", MAX_ROWS)
         table = runner.fetched(chosen, self.session)
-        shown = replace(chosen.request, cases=_on_source(chosen.request.cases))
+        ran = chosen.request
+        baseline = ran.baseline and _on_source(ran.baseline)
+        shown = replace(ran, cases=_on_source(ran.cases), baseline=baseline)
         self.sql[title] = select(replace(chosen, request=shown), self.session.dialect)
+        self.tables[title] = table.to_dicts()
         return table.to_dicts()
 
 

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import pairwise
 
 from scoresql._engines.connect import Database
 from scoresql._engines.session import Session
+from scoresql._judge.review import Evidence
 from scoresql._model.cases import Cases, Estimate
 from scoresql._model.errors import ExtremeWeightsError, ScoreSqlError
 from scoresql._model.request import Request
@@ -15,6 +15,7 @@ from scoresql._present.report.findings import Findings, Row, is_rare
 from scoresql._present.report.order import in_natural_order
 from scoresql._run import runner
 from scoresql._tasks.copies import copied
+from scoresql._tasks.report import histograms, rating, reviewing
 from scoresql._tasks.report.asking import Asker, request_of
 
 _RARE_DEPTHS = (0.001, 0.005, 0.01, 0.05, 0.1, 0.25, 0.5)
@@ -33,27 +34,17 @@ def found_in(session: Session, brief: Brief, progress: Callable[[str], None]) ->
     """Inside the session's snapshot."""
     further = _further_requests(brief)
     wanted = [brief.cases, replace(brief.cases, by={}), *(r.cases for r in further.values())]
+    wanted += [*reviewing.read_by(brief), *rating.read_by(brief)]
+    wanted += [replace(brief.cases, by={name: one}) for name, one in brief.attributes.items()]
     with copied(wanted, session) as on_copy:
-        found = _found(Asker(session, on_copy, progress), brief, further)
-    # The copy holds none of the baseline's rows.
-    ask = Asker(session, lambda cases: cases, progress, found.sql)
-    if brief.baseline:
-        found.more["baseline"] = ask("volume", brief.baseline, "size of the baseline")
-    if "change" in further and (baseline := brief.baseline):
-        cells = ask.rows(_class_sizes_request(baseline), "class sizes of the baseline")
-        found.more["baseline"][0]["smaller class"] = min(_class_sizes(cells[0]))
-    return found
+        return _found(Asker(session, on_copy, progress), brief, further)
 
 
 def _further_requests(brief: Brief) -> dict[str, Request]:
     whole, baseline, requests = replace(brief.cases, by={}), brief.baseline, {}
-    period = brief.cases.period
-    by_period = replace(whole, by={"period": period}) if period else whole
     features = {"features": brief.features, "categorical": brief.categorical}
     if baseline:
         requests["stability"] = request_of("stability", whole, baseline=baseline)
-    if baseline and period:
-        requests["stability of periods"] = request_of("stability", by_period, baseline=baseline)
     if baseline and baseline.labels:
         requests["change"] = request_of("change", whole, baseline=baseline)
     if brief.challengers:
@@ -67,8 +58,6 @@ def _further_requests(brief: Brief) -> dict[str, Request]:
         }
     if brief.features and baseline:
         requests["drift"] = request_of("drift", whole, baseline=baseline, **features)
-    if brief.features and baseline and period:
-        requests["drift of periods"] = request_of("drift", by_period, baseline=baseline, **features)
     return requests
 
 
@@ -110,17 +99,38 @@ def _found(ask: Asker, brief: Brief, further: dict[str, Request]) -> Findings:
     if threshold is None and is_rare(summary):
         threshold = lift[_RARE_DEPTHS.index(0.01)]["threshold"]
     if threshold is None:
-        threshold = 0.5 if are_probabilities else _widest_gap(roc)
+        parts_cases = are_probabilities and roc[-1]["threshold"] < 0.5 <= roc[1]["threshold"]
+        threshold = 0.5 if parts_cases else _widest_gap(roc)
     [confusion] = ask("confusion", whole, threshold=threshold, ci=ci)
-    span = _close_up(roc) if are_probabilities else None
-    histogram = ask("histogram", whole, range=span)
-    if _is_crowded(histogram) and (bulk := _bulk(roc)):
-        span, histogram = bulk, ask("histogram", whole, range=bulk)
+    histogram, score_axis = histograms.gathered(ask, whole, roc, summary)
     grouped = replace(
         cases, by={n: group for n, group in cases.by.items() if n != cases.period_name}
     )
     groups, class_sizes = _groups(ask, grouped, summary, ci, is_tested)
     periods = _periods(ask, cases, ci, are_probabilities)
+    dated = [row for row in periods if row["period"] is not None]
+    # In bins of equal width, a dot of two cases would look like one of thousands.
+    calibration = ask("calibration", whole, strategy="quantile", ci=ci) if are_probabilities else []
+    backtest = ask("backtest", whole)[0] if is_tested else None
+    more = {title: ask.rows(request, title) for title, request in further.items()}
+    if brief.baseline:
+        more["baseline"] = ask.of_baseline()("volume", brief.baseline, "size of the baseline")
+    fairness = {
+        name: ask("fairness", whole, f"fairness by {name}", attribute=one, threshold=threshold)
+        for name, one in brief.attributes.items()
+    }
+    grades, evidence = rating.gathered(ask, brief, is_tested), None
+    # Weights too extreme for an interval are so for the checks too.
+    if ci:
+        evidence = Evidence(
+            *reviewing.diagnosed(ask, brief, len(groups), bool(dated)),
+            calibration=calibration,
+            grade_backtests=grades.backtests if grades and is_tested else (),
+            segments=[
+                row for row in more.get("segments", []) if [row["feature"]] != list(grouped.by)
+            ],
+            compare=more.get("compare", []),
+        )
     return Findings(
         brief=brief,
         engine=f"{ask.session.dialect.title} {ask.session.version()}",
@@ -129,17 +139,18 @@ def _found(ask: Asker, brief: Brief, further: dict[str, Request]) -> Findings:
         confusion=confusion,
         lift=lift,
         histogram=histogram,
-        is_close_up=span is not None,
-        # In bins of equal width, a dot of two cases would look like one of thousands.
-        calibration=ask("calibration", whole, strategy="quantile", ci=ci)
-        if are_probabilities
-        else [],
-        backtest=ask("backtest", whole)[0] if is_tested else None,
+        score_axis=score_axis,
+        calibration=calibration,
+        backtest=backtest,
         groups=groups,
         class_sizes=class_sizes,
-        periods=[row for row in periods if row["period"] is not None],
+        periods=dated,
         rows_without_period=sum(row["n"] for row in periods if row["period"] is None),
-        more={title: ask.rows(request, title) for title, request in further.items()},
+        more=more,
+        grades=grades,
+        fairness=fairness,
+        evidence=evidence,
+        tables=ask.tables,
         sql=ask.sql,
     )
 
@@ -179,31 +190,7 @@ def _periods(ask: Asker, cases: Cases, ci: float | None, are_probabilities: bool
 
 
 def _widest_gap(roc: list[Row]) -> float:
-    """Scores on another scale have no natural threshold: start where the classes part most."""
+    """Where 0.5 means nothing or flags nobody, start where the classes part most."""
     finite = [row for row in roc[1:] if math.isfinite(row["threshold"])]
     best = max(finite, key=lambda row: abs((row["tpr"] or 0) - (row["fpr"] or 0)), default=None)
     return float(best["threshold"]) if best else 0.0
-
-
-def _close_up(roc: list[Row]) -> tuple[float, float] | None:
-    """The probabilities of a rare event would all fall into the first bins of 0 to 1."""
-    top = roc[1]["threshold"]
-    ends = (0.0001, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
-    return next(((0, end) for end in ends if top <= end), None)
-
-
-def _is_crowded(histogram: list[Row]) -> bool:
-    totals = [row["positives"] + row["negatives"] for row in histogram]
-    return bool(max(totals) > 0.9 * sum(totals))
-
-
-def _bulk(roc: list[Row]) -> tuple[float, float] | None:
-    """The range of the scores without the far 1% at each end, where outliers are."""
-    total = roc[-1]["tp"] + roc[-1]["fp"]
-    inner = [
-        row["threshold"]
-        for before, row in pairwise(roc)
-        if row["tp"] + row["fp"] > 0.01 * total and before["tp"] + before["fp"] < 0.99 * total
-    ]
-    low, high = min(inner), max(inner)
-    return (low, high) if 1e-9 * abs(high) < high - low < 1e300 else None

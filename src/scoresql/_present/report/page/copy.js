@@ -9,5 +9,6 @@ for (const button of document.querySelectorAll(".copy")) {
     } catch {
       button.textContent = "Selected: now copy it";
     }
+    setTimeout(() => (button.textContent = "Copy"), 2000);
   });
 }

@@ -29,8 +29,10 @@
     const stop = stops[slider.valueAsNumber];
     element("some").hidden = stop.threshold === null;
     element("none").hidden = stop.threshold !== null;
-    element("threshold").textContent = stop.threshold;
-    slider.setAttribute("aria-valuetext", stop.threshold ?? "Flag no case");
+    element("threshold").textContent = stop.rounded;
+    element("threshold").dataset.value = stop.threshold;
+    element("threshold").title = `Exactly ${stop.threshold}`;
+    slider.setAttribute("aria-valuetext", stop.rounded ?? "Flag no case");
     for (const cell of ["tp", "fp", "fn", "tn"]) {
       element(cell).textContent = amount(stop[cell]);
       element(cell).dataset.value = stop[cell];
@@ -41,6 +43,9 @@
     element("precision").textContent = percent(stop.tp / (stop.tp + stop.fp));
     element("recall").textContent = percent(stop.tp / (stop.tp + stop.fn));
     element("cost").textContent = amount(cost(stop));
+    const isPriced = !Number.isNaN(cost(stop));
+    element("cost-fault").textContent = isPriced ? "" : "Give both costs as numbers of 0 or more.";
+    element("cheapest").disabled = !isPriced;
     for (const mark of document.querySelectorAll("[data-mark]")) {
       const place = stop.marks[mark.dataset.mark];
       mark.setAttribute("visibility", place ? "visible" : "hidden");
@@ -51,6 +56,12 @@
   element("cheapest").addEventListener("click", () => {
     const cheaper = (best, stop, place) => (cost(stop) < cost(stops[best]) ? place : best);
     slider.value = stops.reduce(cheaper, slider.valueAsNumber);
+    show();
+  });
+  element("typed").addEventListener("input", ({ target }) => {
+    const gap = (stop) => Math.abs(Number(stop.threshold ?? Infinity) - target.valueAsNumber);
+    const nearer = (best, stop, place) => (gap(stop) < gap(stops[best]) ? place : best);
+    slider.value = stops.reduce(nearer, slider.valueAsNumber);
     show();
   });
   for (const input of [slider, ...prices]) {

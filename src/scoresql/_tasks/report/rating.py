@@ -1,0 +1,99 @@
+"""What the report asks about the grades of a rating system."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from scoresql._metrics import grades
+from scoresql._model.cases import Cases
+from scoresql._model.errors import ScoreSqlError
+from scoresql._present.report.brief import Brief, Rating
+from scoresql._present.report.findings import Grades, Row
+from scoresql._tasks.report.asking import Asker
+
+_MOST_GRADES = 120
+
+
+def read_by(brief: Brief) -> list[Cases]:
+    """The grades as groups, as text and as numbers, so that the report's copy holds them."""
+    if not (rating := brief.rating):
+        return []
+    whole = replace(brief.cases, by={})
+    columns = {"grade": rating.grade} | ({"previous": rating.previous} if rating.previous else {})
+    ways: tuple[list[grades.Grade], ...] = ([], grades.in_order([1, 2]))
+    graded = [grades.with_grades(whole, "report", columns, way) for way in ways]
+    return [replace(whole, by={rating.name: rating.grade}), *graded]
+
+
+def gathered(ask: Asker, brief: Brief, is_tested: bool) -> Grades | None:
+    if not (rating := brief.rating):
+        return None
+    whole = replace(brief.cases, by={})
+    by_grade = replace(whole, by={rating.name: rating.grade})
+    rows = ask("volume", by_grade, "volume of grades")
+    if len(rows) > _MOST_GRADES:
+        raise ScoreSqlError(f"`grade` has {len(rows):,} values, which are too many for grades.")
+    if is_tested:
+        tests = ask("backtest", by_grade, "backtest of grades")
+    else:
+        tests = ask("confusion", by_grade, "classes of grades", threshold=0)
+        tests = [_observed(row) for row in tests]
+    rows = [
+        {"grade": row[rating.name], "scored": row["n"], "typical": row["mean_score"], "test": test}
+        for row, test in zip(rows, tests, strict=True)
+    ]
+    rows = _in_order(rows, rating, whole.higher_is_positive)
+    order = rating.order or [_text(row["grade"]) for row in rows if row["grade"] is not None]
+    if len(order) < 2:
+        raise ScoreSqlError("`grade` has fewer than two values. Check that column.")
+    moves, matrix, shares = None, [], []
+    if rating.previous:
+        pair: dict[str, Any] = {"before": rating.previous, "after": rating.grade, "order": order}
+        [moves], matrix = (
+            ask("migration", whole, **pair),
+            ask("migration", whole, "migration matrix", detail=True, **pair),
+        )
+    if brief.baseline:
+        one = {"features": {rating.name: rating.grade}, "categorical": rating.name}
+        shares = ask("drift", whole, "PSI by grade", baseline=brief.baseline, detail=True, **one)
+        shares.sort(key=lambda row: _place(row["category"], order))
+    [concentration] = ask("concentration", whole, grade=rating.grade, order=order)
+    return Grades(rating.name, order, rows, concentration, shares, moves, matrix)
+
+
+def _observed(cells: Row) -> Row:
+    positives = (cells["tp"] or 0) + (cells["fn"] or 0)
+    total = positives + (cells["fp"] or 0) + (cells["tn"] or 0)
+    return {
+        "n": cells["n"],
+        "positives": positives,
+        "observed_rate": positives / total if total else None,
+    }
+
+
+def _in_order(rows: list[Row], rating: Rating, rises: bool) -> list[Row]:
+    if not rating.order:
+        sign = 1 if rises else -1
+        return sorted(rows, key=lambda row: (row["grade"] is None, sign * (row["typical"] or 0)))
+    listed = len(rating.order)
+    for row in rows:
+        if row["grade"] is not None and _place(row["grade"], rating.order) == listed:
+            raise ScoreSqlError(f"`grade_order` lacks the grade {_text(row['grade'])!r}. Add it.")
+    return sorted(rows, key=lambda row: _place(row["grade"], rating.order))
+
+
+def _place(grade: object, order: Sequence[str]) -> int:
+    """One past the last for a grade that is not listed."""
+    own = grades.grade_of(grade)
+    places = (
+        place
+        for place, one in enumerate(map(grades.grade_of, order))
+        if one.text == own.text or (one.number is not None and one.number == own.number)
+    )
+    return len(order) if grade is None else next(places, len(order))
+
+
+def _text(grade: object) -> str:
+    return grades.grade_of(
+        int(grade) if isinstance(grade, float) and grade.is_integer() else grade
+    ).text

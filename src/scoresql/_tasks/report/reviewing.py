@@ -1,0 +1,65 @@
+"""Runs diagnose on all of a report's rows and on its groups, for the verdict."""
+
+from dataclasses import replace
+
+from scoresql._judge.diagnosis import Verdict
+from scoresql._judge.history import History
+from scoresql._judge.review import Groups
+from scoresql._model.cases import Cases, Features, Group
+from scoresql._model.period import Period
+from scoresql._present.report.brief import Brief
+from scoresql._tasks.diagnose import Diagnosed, judged_from
+from scoresql._tasks.diagnose.question import Question
+from scoresql._tasks.report.asking import Asker
+
+# More groups are judged without their periods, which would make a result too long.
+_MOST_WITH_PERIODS = 50
+
+
+def read_by(brief: Brief) -> list[Cases]:
+    """The source's rows as these runs read them, so that they can share the report's copy."""
+    requests = _of_whole(brief, True).requests().items()
+    return [request.cases for name, request in requests if not name.startswith("baseline")]
+
+
+def diagnosed(
+    ask: Asker, brief: Brief, group_count: int, has_dates: bool
+) -> tuple[History, Groups, list[Verdict]]:
+    """The history of all rows, those of the groups, and the verdicts of both."""
+    whole = _run(ask, _of_whole(brief, has_dates), "all rows")
+    [(_, history)] = whole.groups
+    if not group_count:
+        return history, [], list(whole.verdicts)
+    by = _by(brief.cases, has_dates and group_count <= _MOST_WITH_PERIODS)
+    # A group differs from a baseline of all groups by nature, so it has none.
+    question = Question(replace(brief.cases, by=by), brief.as_of, None, Features(), brief.limits)
+    groups = _run(ask, question, "groups")
+    return history, groups.groups, [*whole.verdicts, *groups.verdicts]
+
+
+def _by(cases: Cases, has_periods: bool) -> dict[str, Group]:
+    by: dict[str, Group] = {
+        name: replace(one, rolling=1) if isinstance(one, Period) else one
+        for name, one in cases.by.items()
+    }
+    return {name: one for name, one in by.items() if has_periods or not isinstance(one, Period)}
+
+
+def _of_whole(brief: Brief, has_dates: bool) -> Question:
+    by = {name: one for name, one in _by(brief.cases, has_dates).items() if isinstance(one, Period)}
+    features = Features(brief.features, brief.categorical)
+    return Question(
+        replace(brief.cases, by=by), brief.as_of, brief.baseline, features, brief.limits
+    )
+
+
+def _run(ask: Asker, question: Question, title: str) -> Diagnosed:
+    rows = {
+        name: (ask.of_baseline() if name.startswith("baseline") else ask).rows(
+            request, f"checks of {title}: {name}", is_own_baseline=not question.baseline
+        )
+        for name, request in question.requests().items()
+    }
+    days = [day for row in rows["counts"] if (day := row.get(question.cases.period_name or ""))]
+    past = [day for day in days if day <= question.today] or days
+    return judged_from(rows, question, question.as_of or max(past, default=question.today))
