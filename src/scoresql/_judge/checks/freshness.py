@@ -31,6 +31,7 @@ def judged(history: History, standard: Standard) -> Finding:
             usual[start] = median(peers)
     # Some models score in bursts, or are too new to have a rhythm.
     is_overdue = len(places) >= 3 and len(silent) > max(2, 2 * longest_pause)
+    is_overdue &= sum(rows for _, rows in active) >= _SURELY_DUE
     if sum(usual.values()) < _SURELY_DUE and not is_overdue:
         if len(active) < (14 if unit == "day" else 6):
             return Finding("waiting", f"No rows since {last}, but it is too new to be overdue.", 0)

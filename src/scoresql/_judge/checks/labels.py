@@ -66,7 +66,8 @@ def _thinned(
 
 def _of_one_class(history: History, standard: Standard) -> Finding | None:
     """Such periods have no AUC, so the check of ranking would rest on older ones."""
-    ripe = [one for one in ripe_samples(history, standard.limits) if one.counts.labelled]
+    ripe = ripe_samples(history, standard.limits)
+    ripe = [one for one in ripe if one.counts.positives + one.counts.negatives]
     for absent, other in permutations(("positives", "negatives")):
         end = max((n for n, one in enumerate(ripe, 1) if getattr(one.counts, absent)), default=0)
         before, lacking = summed(one.counts for one in ripe[:end]), ripe[end:]

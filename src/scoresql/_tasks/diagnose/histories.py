@@ -9,7 +9,7 @@ from typing import Any
 
 from scoresql._judge.history import Bin, Counts, History, Sample, effective_size, summed
 from scoresql._model.period import start_of
-from scoresql._tasks.diagnose.question import Question
+from scoresql._tasks.diagnose.question import Question, alias
 
 Row = dict[str, Any]
 Histograms = dict[str | None, dict[Bin, float]]
@@ -19,10 +19,11 @@ def histories(
     results: Mapping[str, list[Row]], question: Question, as_of: dt.date
 ) -> list[tuple[Mapping[str, Any], History]]:
     cases, period, time = question.cases, question.cases.period, question.cases.period_name
-    keys = [name for name in cases.by if name != time]
+    names = [name for name in cases.by if name != time]
+    keys = list(map(alias, names))
     rows = {name: _by_group(results.get(name, []), keys) for name in ("counts", "auc")}
     bins = _by_group([*results.get("score", []), *results.get("features", [])], keys)
-    their_keys = list(question.baseline.by) if question.baseline else []
+    their_keys = list(map(alias, question.baseline.by)) if question.baseline else []
     theirs = {n: _by_group(results.get(f"baseline {n}", []), their_keys) for n in ("counts", "auc")}
     found = []
     for group, own in rows["counts"].items():
@@ -49,7 +50,7 @@ def histories(
         history = History(
             sorted(samples, key=lambda one: one.start or as_of), baseline, period, dated, as_of
         )
-        found.append(({key: own[0][key] for key in keys}, history))
+        found.append(({name: own[0][alias(name)] for name in names}, history))
     return list(found)
 
 

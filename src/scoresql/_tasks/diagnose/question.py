@@ -50,7 +50,8 @@ class Question:
 
     def requests(self) -> dict[str, Request]:
         """Without a baseline, each group's bins are the quantiles of all its own periods."""
-        cases, baseline, name = self.cases, self.baseline, self.cases.period_name
+        cases, name = _aliased(self.cases), self.cases.period_name
+        baseline = self.baseline and _aliased(self.baseline)
         daily = {name: replace(cases.period, every="day")} if name and cases.period else {}
         found = {"counts": diagnosis.daily_counts(replace(cases, by={**cases.by, **daily}))}
         if "label" in cases.labels:
@@ -85,6 +86,16 @@ class Question:
             reason = "there is neither a Period in `by` nor a `baseline`"
             found |= dict.fromkeys(("score_shift", "feature_shift"), reason)
         return found
+
+
+def alias(group: str) -> str:
+    """A group's name in the statements, where it must be that of no other column."""
+    return f"by_{group}"
+
+
+def _aliased(cases: Cases) -> Cases:
+    by = {name if name == cases.period_name else alias(name): one for name, one in cases.by.items()}
+    return replace(cases, by=by)
 
 
 def _without_rolling(cases: Cases) -> Cases:
