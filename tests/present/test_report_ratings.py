@@ -99,3 +99,20 @@ def test_a_workbook_keeps_numbers_as_numbers_and_text_as_text(cli, tmp_path):
     assert {a.value: b.value for a, b in zip(grades, sizes, strict=True)} == dict(
         frame.now.value_counts()
     )
+
+
+def test_grades_of_credit_points_have_rates_but_no_test(file):
+    frame = rated().assign(points=lambda f: 700 - 500 * f.p)
+    Scores(frame, label="y", score="points", higher_is_positive=False).report(
+        path=file, grade="now"
+    )
+    best = frame[frame.now == "Z"]
+    assert f"Mean score Z {len(best)} {len(best)} {best.y.sum()} " in text_of(file, "grades")
+
+
+def test_an_earlier_grade_that_nobody_has_now_needs_an_order(file):
+    scores = Scores(rated().query("now != 'A'"), label="y", score="p")
+    with pytest.raises(ScoreSqlError, match="earlier grade 'A'"):
+        scores.report(path=file, grade="now", previous_grade="was")
+    scores.report(path=file, grade="now", previous_grade="was", grade_order=list("ZAB"))
+    assert f"the {sum(rated().now != 'A')} cases" in text_of(file, "grades").replace(",", "")

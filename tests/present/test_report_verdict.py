@@ -154,3 +154,22 @@ def test_a_sound_model_gets_a_calm_verdict(file, seed):
     text = verdict_of(file, calibrated(9000, seed, 90), by, baseline=baseline, features="x")
     assert text.startswith("✓ Fine The model works")
     assert len(text.split()) < 80
+
+
+@pytest.mark.parametrize(
+    ("score", "opening"),
+    [
+        (lambda f: 1 - f.p, "ranks the wrong way"),
+        (lambda f: np.random.default_rng(5).random(len(f)), "is no better than chance"),
+    ],
+)
+def test_a_useless_ranking_comes_before_the_calibration_that_follows_from_it(file, score, opening):
+    text = verdict_of(file, calibrated(5000).assign(p=score))
+    assert text.startswith(f"✕ Fail The model {opening}.")
+
+
+def test_any_name_of_a_group_and_a_weightless_month_leave_it_calm(file):
+    rows = calibrated(4000, days=170).assign(bin=lambda f: f.g, lowest=1)
+    rows["w"] = (rows.d < dt.date(2025, 6, 1)) * 1.0
+    Scores(rows, label="y", score="p", weight="w", by=["bin", "lowest", MONTHS]).report(path=file)
+    assert status_of(file) == "ok"

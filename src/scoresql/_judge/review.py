@@ -57,7 +57,15 @@ def reviewed(evidence: Evidence, limits: Limits) -> list[Verdict]:
         further += _ranking_of_groups(evidence.groups, standard)
     further += _calibration_of_parts(evidence, ("calibration", "") in named, standard)
     found += [one for one in further if (one.check, one.name) not in named]
-    return sorted(found, key=lambda verdict: verdict.finding.rank)
+    return sorted(found, key=precedence)
+
+
+def precedence(verdict: Verdict) -> tuple[int, bool, float]:
+    """A model that does not rank has other faults too, which follow from that one."""
+    found = verdict.finding
+    is_useless = verdict.check == "ranking" and (found.value or 0) < ranking.NEAR_CHANCE
+    is_useless &= not (found.until or verdict.feature)
+    return found.rank[0], not is_useless, found.rank[1]
 
 
 def are_score_bands(groups: Groups) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from scoresql._judge.checks.ranking import NEAR_CHANCE
 from scoresql._judge.diagnosis import Verdict
 from scoresql._judge.findings import Status
+from scoresql._judge.review import precedence
 from scoresql._present.report.findings import Findings
 from scoresql._present.report.wording import first_cases, fixed, listed, percent, span
 
@@ -53,7 +54,7 @@ def items(found: Findings) -> list[Item]:
             continue
         named = whole + parts[:_MOST_NAMED]
         chosen += [(one, parts[_MOST_NAMED:] if one is named[-1] else ()) for one in named]
-    chosen.sort(key=lambda pair: pair[0].finding.rank)
+    chosen.sort(key=lambda pair: precedence(pair[0]))
     return [Item(one, _section(found, one), others) for one, others in chosen]
 
 
@@ -143,6 +144,8 @@ def _fault(verdict: Verdict) -> str:
     value, expected = verdict.finding.value or 0, verdict.finding.expected or 0
     if verdict.check == "calibration":
         return f"gives probabilities that are too {'low' if value > expected else 'high'}"
+    if "very row has the score" in verdict.finding.sentence:
+        return "gives every row the same score"
     if verdict.check != "ranking":
         return _FAULTS[verdict.check]
     if verdict.finding.until:

@@ -22,7 +22,7 @@ def read_by(brief: Brief) -> list[Cases]:
     columns = {"grade": rating.grade} | ({"previous": rating.previous} if rating.previous else {})
     ways: tuple[list[grades.Grade], ...] = ([], grades.in_order([1, 2]))
     graded = [grades.with_grades(whole, "report", columns, way) for way in ways]
-    return [replace(whole, by={rating.name: rating.grade}), *graded]
+    return [replace(whole, by=columns), *graded]
 
 
 def gathered(ask: Asker, brief: Brief, is_tested: bool) -> Grades | None:
@@ -33,11 +33,9 @@ def gathered(ask: Asker, brief: Brief, is_tested: bool) -> Grades | None:
     rows = ask("volume", by_grade, "volume of grades")
     if len(rows) > _MOST_GRADES:
         raise ScoreSqlError(f"`grade` has {len(rows):,} values, which are too many for grades.")
-    if is_tested:
-        tests = ask("backtest", by_grade, "backtest of grades")
-    else:
-        tests = ask("confusion", by_grade, "classes of grades", threshold=0)
-        tests = [_observed(row) for row in tests]
+    tests = (
+        ask("backtest", by_grade, "backtest of grades") if is_tested else _observed(ask, by_grade)
+    )
     rows = [
         {"grade": row[rating.name], "scored": row["n"], "typical": row["mean_score"], "test": test}
         for row, test in zip(rows, tests, strict=True)
@@ -47,6 +45,8 @@ def gathered(ask: Asker, brief: Brief, is_tested: bool) -> Grades | None:
     if len(order) < 2:
         raise ScoreSqlError("`grade` has fewer than two values. Check that column.")
     moves, matrix, shares = None, [], []
+    if rating.previous and not rating.order:
+        _refuse_vanished_grades(ask, replace(whole, by={"previous": rating.previous}), order)
     if rating.previous:
         pair: dict[str, Any] = {"before": rating.previous, "after": rating.grade, "order": order}
         [moves], matrix = (
@@ -54,21 +54,38 @@ def gathered(ask: Asker, brief: Brief, is_tested: bool) -> Grades | None:
             ask("migration", whole, "migration matrix", detail=True, **pair),
         )
     if brief.baseline:
-        one = {"features": {rating.name: rating.grade}, "categorical": rating.name}
-        shares = ask("drift", whole, "PSI by grade", baseline=brief.baseline, detail=True, **one)
+        shares = _shares(ask, whole, brief.baseline, rating)
         shares.sort(key=lambda row: _place(row["category"], order))
     [concentration] = ask("concentration", whole, grade=rating.grade, order=order)
     return Grades(rating.name, order, rows, concentration, shares, moves, matrix)
 
 
-def _observed(cells: Row) -> Row:
-    positives = (cells["tp"] or 0) + (cells["fn"] or 0)
-    total = positives + (cells["fp"] or 0) + (cells["tn"] or 0)
-    return {
-        "n": cells["n"],
-        "positives": positives,
-        "observed_rate": positives / total if total else None,
-    }
+def _observed(ask: Asker, by_grade: Cases) -> list[Row]:
+    """The summary's other columns would judge the ranking inside a grade."""
+    title, name = "classes of grades", next(iter(by_grade.by))
+    ask.tables[title] = [
+        {key: row[key] for key in (name, "n", "positives")} | {"observed_rate": row["prevalence"]}
+        for row in ask("summary", by_grade, title)
+    ]
+    return ask.tables[title]
+
+
+def _refuse_vanished_grades(ask: Asker, by_previous: Cases, order: Sequence[str]) -> None:
+    """No mean score tells the place of a grade that only the past has."""
+    for row in ask("volume", by_previous, "volume of earlier grades"):
+        if row["previous"] is not None and _place(row["previous"], order) == len(order):
+            raise ScoreSqlError(
+                f"No case has the earlier grade {_text(row['previous'])!r} any more, so its place "
+                "is unknown. List all grades, best first, in `grade_order`."
+            )
+
+
+def _shares(ask: Asker, whole: Cases, baseline: Cases, rating: Rating) -> list[Row]:
+    one: dict[str, Any] = {"features": {rating.name: rating.grade}, "categorical": rating.name}
+    try:
+        return ask("drift", whole, "PSI by grade", baseline=baseline, detail=True, **one)
+    except ScoreSqlError as error:
+        raise ScoreSqlError(f"The baseline's grades cannot be counted. {error}") from None
 
 
 def _in_order(rows: list[Row], rating: Rating, rises: bool) -> list[Row]:
