@@ -100,6 +100,13 @@ def test_a_grade_whose_error_cancels_in_the_total_is_named(file, options):
     assert "Every row has the score" not in text
 
 
+def test_a_month_that_has_half_its_labels_hides_no_band_that_is_off(file):
+    rows = calibrated(9000, days=84)
+    rows["p"] = rows.p.where(rows.p > 0.1, rows.p / 4)
+    rows.loc[rows.d > dt.date(2025, 3, 15), "y"] = np.nan
+    assert re.search("score=.*: The scores are too low", verdict_of(file, rows, MONTHS))
+
+
 def test_weeks_of_shift_are_told_as_such_although_the_newest_is_small(file):
     rows = calibrated(21_000, days=140)
     rows = rows[(rows.d < dt.date(2025, 5, 19)) | (rows.index < 1200)].copy()

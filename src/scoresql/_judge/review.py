@@ -124,7 +124,8 @@ def _calibration_of_parts(evidence: Evidence, is_named: bool, standard: Standard
     counts = evidence.whole.counts
     ripe = summed(one.counts for one in labels.ripe_samples(evidence.whole, standard.limits))
     # The labels that come first may not be typical, and these parts do not know their periods.
-    if not evidence.calibration or ripe.labelled < 0.9 * counts.labelled:
+    ours, theirs = counts.positives * ripe.expected, ripe.positives * counts.expected
+    if not (evidence.calibration and ripe.labelled and 0.9 * theirs <= ours <= 1.1 * theirs):
         return []
     weight = counts.positives + counts.negatives
     size = effective_size(weight, counts.positive_squares + counts.negative_squares)
