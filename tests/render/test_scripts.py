@@ -32,9 +32,12 @@ def shell(request, tmp_path):
 def test_every_script_gives_what_run_gives(shell):
     db, run = shell
     for _, query in catalogue.queries(db.table(**catalogue.ROWS)):
-        assert_rows(
-            run(script(Planned(query._request), dialect_named(db.dialect))), db.rows(query), 1e-12
-        )
+        # A shell prints the grade "1" as it prints the number.
+        rows = [
+            {name: int(v) if name.endswith("_grade") and v else v for name, v in row.items()}
+            for row in db.rows(query)
+        ]
+        assert_rows(run(script(Planned(query._request), dialect_named(db.dialect))), rows, 1e-12)
 
 
 @pytest.mark.parametrize("form", ["select", "view", "table"])
