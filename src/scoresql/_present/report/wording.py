@@ -3,7 +3,6 @@
 import datetime as dt
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -60,27 +59,13 @@ def p_value(value: float | None) -> str:
     return "< 0.001" if value is not None and value < 0.001 else fixed(value)
 
 
-def period_name(start: dt.date, period: Period) -> str:
-    day = f"{start.day}\N{NO-BREAK SPACE}{start:%b}\N{NO-BREAK SPACE}{start.year}"
-    name = {
-        "day": day,
-        "week": f"the week of {day}",
-        "month": f"{start:%B} {start.year}",
-        "quarter": f"Q{(start.month + 2) // 3} {start.year}",
-        "year": str(start.year),
-    }[period.every]
-    return f"the {period.rolling} {period.every}s to {name}" if period.rolling > 1 else name
-
-
 def period_label(start: dt.date, period: Period) -> str:
     """For a table or an axis, whose heading says how long a period is."""
-    if period.every in ("day", "week"):
-        return str(start)
-    return (
-        f"{start:%b} {start.year}"
-        if period.every == "month"
-        else period_name(start, replace(period, rolling=1))
-    )
+    return {
+        "month": f"{start:%b} {start.year}",
+        "quarter": f"Q{(start.month + 2) // 3} {start.year}",
+        "year": str(start.year),
+    }.get(period.every, str(start))
 
 
 def rounded(threshold: float | None) -> str | None:
@@ -141,6 +126,6 @@ def _name(source: Any) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     **{f.__name__: f for f in (amount, amounts, percent, fixed, exact, span, p_value, depth)},
-    **{f.__name__: f for f in (first_cases, period_label, period_name, rounded)},
+    **{f.__name__: f for f in (first_cases, period_label, rounded)},
     "percent_span": lambda row, name: span(row, name, percent),
 }
