@@ -1,24 +1,25 @@
 import argparse
 import tempfile
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
 
-from benchmarks import fleet, monitoring, suites, warehouses
+from benchmarks import fleet, pull, suites, warehouses
 from tests.support.postgresql import cluster
 
-ON_POSTGRESQL = {
-    **{
-        name: getattr(suites, name)
-        for name in ("postgresql", "classes", "decisions", "shapes", "bins", "scaling")
-    },
-    **{name: getattr(monitoring, name) for name in ("periods", "users", "drift", "segments")},
+ON_BOTH_ENGINES = {
+    "pull": partial(pull.compare, pull.RACES),
+    "groups": partial(pull.compare, pull.GROUP_RACES),
+    "scans": suites.scans,
+    "growth": suites.growth,
 }
-SUITES = [*ON_POSTGRESQL, "duckdb", "spark", "clickhouse", "trino", "startup", "fleet", "faint"]
+SUITES = [*ON_BOTH_ENGINES, "spark", "clickhouse", "trino", "startup", "fleet", "faint"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Prints Markdown tables.")
 parser.add_argument("suites", nargs="*", default=SUITES[:1], help=f"any of: {' '.join(SUITES)}")
+parser.add_argument("--engine", choices=["postgresql", "duckdb"], default="postgresql")
 parser.add_argument("--rows", type=int, default=10_000_000)
 parser.add_argument("--repeat", type=int, default=3)
 parser.add_argument("--seeds", type=int, default=50, help="the number of simulated fleets")
@@ -29,12 +30,14 @@ if unknown := set(given.suites) - set(SUITES):
 
 with ExitStack() as stack:
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-    duck = sa.create_engine(f"duckdb:///{folder / 'scores.duckdb'}")
-    if set(given.suites) & set(ON_POSTGRESQL):
+    engine = duck = sa.create_engine(f"duckdb:///{folder / 'scores.duckdb'}")
+    if given.engine == "postgresql" and set(given.suites) & set(ON_BOTH_ENGINES):
         url = sa.make_url(given.db or stack.enter_context(cluster("shared_buffers=2GB")))
-        server = sa.create_engine(url.set(drivername="postgresql+psycopg"))
+        engine = sa.create_engine(url.set(drivername="postgresql+psycopg"))
     size = given.rows, given.repeat
     for name in given.suites:
+        if name in ON_BOTH_ENGINES:
+            ON_BOTH_ENGINES[name](engine, *size)
         if name == "startup":
             suites.startup(given.repeat, folder)
         # The tests use seeds under 1000.
@@ -44,7 +47,3 @@ with ExitStack() as stack:
             suites.spark(duck, *size, folder)
         if name in ("clickhouse", "trino"):
             getattr(warehouses, name)(*size, folder)
-        if name in ON_POSTGRESQL:
-            ON_POSTGRESQL[name](server, *size)
-        if name in ("duckdb", "shapes", "bins", "scaling"):
-            getattr(suites, name)(duck, *size)

@@ -1,68 +1,91 @@
 """The tables that are timed, as SQL that PostgreSQL and DuckDB both run."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
 
 from scoresql import Scores
 
 
 @dataclass(frozen=True)
 class Shape:
+    """`more` holds further columns, as SQL over the score p and `place`, which runs from 0 to 1."""
+
     name: str
     prevalence: float = 0.05
     score: str = "p"
-    weighted: bool = False
-    groups: int = 0
-    other: bool = False
-    days: int = 0
-    features: int = 0
+    more: Mapping[str, str] = field(default_factory=dict)
+    # Its share of the rows that were asked for.
+    size: float = 1
 
-    @property
-    def feature_names(self) -> list[str]:
-        return [f"f{number}" for number in range(self.features)]
-
-    def create(self, rows: int) -> str:
-        weight = ", 0.5 + random() AS w" * self.weighted
-        group = f", CAST(floor(random() * {self.groups}) AS INT) AS g" * bool(self.groups)
-        other = ", p + random() / 4 AS other" * self.other
-        day = f", DATE '2026-01-01' + CAST(floor(random() * {self.days}) AS INT) AS d" * bool(
-            self.days
-        )
-        features = "".join(f", random() AS {name}" for name in self.feature_names)
+    def select(self, rows: int) -> str:
+        more = "".join(f", {sql} AS {name}" for name, sql in self.more.items())
         return f"""
-            CREATE TABLE {self.name} AS
-            SELECT label, CAST({self.score} AS FLOAT8) AS score{weight}{group}{other}{day}{features}
+            SELECT label, CAST({self.score} AS FLOAT8) AS score{more}
             FROM (
-                SELECT i, label, 1 / (1 + exp(2 - 1.5 * label) * power(1 / u - 1, 0.6)) AS p
+                SELECT *, 1 / (1 + exp(2 - 1.5 * label) * power(1 / u - 1, 0.6)) AS p
                 FROM (
-                    SELECT i, CAST(random() < {self.prevalence} AS INT) AS label, random() AS u
+                    SELECT
+                        CAST(i - 1 AS FLOAT8) / {rows} AS place,
+                        CAST(random() < {self.prevalence} AS INT) AS label,
+                        random() AS u
                     FROM generate_series(1, {rows}) s (i)
                 ) drawn
             ) scored
         """
 
-    def repeated(self, name: str, times: int) -> str:
-        """A larger table, made more quickly: each row several times, with its score nudged."""
-        return f"""
-            CREATE TABLE {name} AS
-            SELECT label, score * (1 - random() / 1000) AS score
-            FROM generate_series(1, {times}) s (i), {self.name}
-        """
+    def scores(self, **options: Any) -> Scores:
+        return Scores(self.name, label="label", score="score", **options)
 
-    def scores(self) -> Scores:
-        weight, by = "w" if self.weighted else None, ["g"] * bool(self.groups)
-        return Scores(self.name, label="label", score="score", weight=weight, by=by)
 
+def _one_of(count: int) -> str:
+    return f"CAST(floor(random() * {count}) AS INT)"
+
+
+_DAY = {"d": "DATE '2026-01-01' + CAST(floor(place * 90) AS INT)"}
+_FEATURES = {f"f{number}": "random()" for number in range(10)}
 
 DISTINCT = Shape("distinct_scores")
 BALANCED = Shape("balanced", prevalence=0.5)
-ROUNDED = Shape("rounded", score="round(p * 10000) / 10000")
-TWO_SCORES = Shape("two_scores", other=True)
-DAYS = Shape("days", days=90)
-USERS = Shape("users", prevalence=0.2, groups=1_000_000)
-FEATURES = Shape("features", features=20)
-EVERYDAY = [
-    Shape("weighted", weighted=True),
-    Shape("groups_20", groups=20),
-    Shape("groups_10000", groups=10_000),
-    Shape("mostly_positive", prevalence=0.95),
-]
+DAYS = Shape("days", more=_DAY)
+ROUNDED_DAYS = Shape("rounded_days", score="round(p * 1000) / 1000", more=_DAY)
+GROUPED = Shape(
+    "grouped",
+    more={
+        "two_groups": _one_of(2),
+        "ninety_groups": _one_of(90),
+        "many_groups": _one_of(100_000),
+        "one_large_group": f"CASE WHEN random() < 0.9 THEN 0 ELSE {_one_of(1000)} END",
+    },
+)
+DRIFTING = Shape("drifting", more=_FEATURES, size=0.2)
+BASELINE = Shape("baseline", more=_FEATURES, size=0.02)
+SEGMENTED = Shape("segmented", more=_FEATURES, size=0.1)
+
+
+def execute(engine: sa.Engine, sql: str) -> Any:
+    with engine.begin() as connection:
+        result = connection.exec_driver_sql(sql, execution_options={"no_parameters": True})
+        return result.all() if result.returns_rows else None
+
+
+def load(engine: sa.Engine, shape: Shape, rows: int) -> None:
+    """Makes the table, unless it is there with the right number of rows."""
+    rows = round(rows * shape.size)
+    if sa.inspect(engine).has_table(shape.name):
+        if execute(engine, f"SELECT COUNT(*) FROM {shape.name}") == [(rows,)]:
+            return
+        execute(engine, f"DROP TABLE {shape.name}")
+    create(engine, shape.name, shape.select(rows))
+
+
+def create(engine: sa.Engine, name: str, select: str) -> None:
+    execute(engine, f"CREATE TABLE {name} AS {select}")
+    analyze(engine, name)
+
+
+def analyze(engine: sa.Engine, name: str) -> None:
+    if engine.dialect.name == "postgresql":
+        execute(engine.execution_options(isolation_level="AUTOCOMMIT"), f"VACUUM ANALYZE {name}")
