@@ -2,10 +2,10 @@
 
 import datetime as dt
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from typing import NamedTuple
 
 from scoresql._model.period import Period
 
@@ -51,8 +51,7 @@ def summed(parts: Iterable[Counts]) -> Counts:
     return Counts(**sums, lowest=lowest, highest=highest)
 
 
-@dataclass(frozen=True)
-class Bin:
+class Bin(NamedTuple):
     """`kind` is range, category, special, missing or unseen."""
 
     kind: str
@@ -67,9 +66,10 @@ Histogram = Mapping[Bin, float]
 
 
 def merged(histograms: Iterable[Histogram]) -> Histogram:
-    found: Counter[Bin] = Counter()
+    found: dict[Bin, float] = {}
     for histogram in histograms:
-        found.update(histogram)
+        for bin, rows in histogram.items():
+            found[bin] = found.get(bin, 0) + rows
     return found
 
 

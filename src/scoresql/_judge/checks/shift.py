@@ -3,7 +3,6 @@
 import datetime as dt
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from scoresql._judge.changes import Point, changes, samples
 from scoresql._judge.findings import Finding, Standard, graded, percent, since_text, worst
@@ -171,7 +170,7 @@ def _movement(latest: Histogram, usual: Histogram, whose: str) -> tuple[str, str
     ranges = _ranges({**ours, **theirs})
     parts = [("", _named(bin), [bin]) for bin in {**ours, **theirs}]
     for place, bin in enumerate(ranges[1:], 1):
-        parts.append((" up", _named(replace(bin, high=None)), ranges[place:]))
+        parts.append((" up", _named(bin._replace(high=None)), ranges[place:]))
         parts.append((" down", _named(Bin("range", high=bin.low)), ranges[:place]))
 
     def shares(bins: list[Bin]) -> tuple[float, float]:

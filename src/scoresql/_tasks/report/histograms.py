@@ -15,7 +15,7 @@ def gathered(ask: Asker, whole: Cases, roc: list[Row], summary: Row) -> tuple[li
     if are_probabilities and is_rare(summary) and bulk and roc[1]["threshold"] > 1e-7:
         return _logarithmic(ask, whole, bulk[0], roc[1]["threshold"]), "logarithmic"
     span = _close_up(roc) if are_probabilities else None
-    histogram = ask("histogram", whole, range=span)
+    histogram = ask("histogram", whole, range=span or ((0, 1) if are_probabilities else None))
     if _is_crowded(histogram) and bulk:
         return ask("histogram", whole, range=bulk), "close-up"
     return histogram, "close-up" if span else "whole"

@@ -54,11 +54,14 @@ def _of_whole(brief: Brief, has_dates: bool) -> Question:
 
 
 def _run(ask: Asker, question: Question, title: str) -> Diagnosed:
-    rows = {
+    # The summary has the AUC of all rows already.
+    known = {} if question.cases.by else {"auc": ask.tables["summary"]}
+    rows = known | {
         name: (ask.of_baseline() if name.startswith("baseline") else ask).rows(
             request, f"checks of {title}: {name}", is_own_baseline=not question.baseline
         )
         for name, request in question.requests().items()
+        if name not in known
     }
     days = [day for row in rows["counts"] if (day := row.get(question.cases.period_name or ""))]
     past = [day for day in days if day <= question.today] or days
