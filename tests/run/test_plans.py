@@ -1,7 +1,6 @@
 """Python's choice of a plan changes the speed, never the result."""
 
 import logging
-import re
 
 import numpy as np
 import pytest
@@ -19,6 +18,7 @@ ROWS = 400
 @pytest.fixture(autouse=True)
 def small_sample(monkeypatch):
     monkeypatch.setattr(TUNING, "sample_rows", 100)
+    monkeypatch.setattr(TUNING, "cached_rows", 100)
 
 
 def table(prevalence=0.1, decimals=3, groups=0, is_sorted=False):
@@ -39,18 +39,20 @@ def areas(rows):
     [
         ({}, "auc", "sorted_positive_scores"),
         ({"prevalence": 0.9}, "auc", "sorted_negative_scores"),
-        ({"is_sorted": True}, "auc", "ranked_rows"),
-        ({"groups": 3}, "auc", "ranked_rows"),
+        ({"prevalence": 0.5}, "auc", "passes"),
+        ({"is_sorted": True}, "auc", "class_scores"),
+        ({"groups": 3}, "auc", "class_scores"),
+        ({"groups": 200, "prevalence": 0.9}, "auc", "class_scores"),
         ({"decimals": 1}, "auc", "tallies"),
         ({}, "summary", "sorted_negative_scores"),
-        ({"groups": 3}, "summary", "ranked_rows"),
+        ({"groups": 3}, "summary", "class_scores"),
     ],
 )
 def test_each_shape_gets_its_plan_and_the_same_area(pg, shape, metric, mark):
     rows = table(**shape)
     query = getattr(rows.on(pg), metric)()
-    text = query.sql("postgresql", db=pg.engine)
-    assert re.search(r"^(sorted_\w+|ranked_rows|tallies|score_counts) AS", text, re.M)[1] == mark
+    pg.execute(f"ANALYZE {query._request.cases.source}")
+    assert f"\n{mark} AS" in query.sql("postgresql", db=pg.engine)
     assert_rows(pg.rows(query), areas(rows))
 
 
@@ -73,6 +75,63 @@ def test_past_the_limit_of_an_array_another_plan_takes_over(pg, monkeypatch, cap
     assert "sorted_" in caplog.text
     query.save(pg.engine, saved := new_name())
     assert pg.execute(f"SELECT roc_auc FROM {saved}") == [(pytest.approx(wanted[0]["roc_auc"]),)]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        Scores.auc,
+        lambda s: s.summary(0.9),
+        lambda s: s.stability(s, detail=True),
+        lambda s: s.drift(["other", "score"], s, detail=True),
+        lambda s: s.segments(["other", "score"], bins=2, min_cases=1),
+        lambda s: s.change(s),
+    ],
+)
+@pytest.mark.parametrize("most", [20, ROWS - 1, ROWS, 2 * ROWS - 1, 2 * ROWS])
+def test_the_arrays_of_groups_give_all_rows_or_none(pg, monkeypatch, call, most):
+    rows = table(groups=3, prevalence=0.3)
+    query = call(rows.on(pg, other=rows.score[::-1]))
+    wanted = query.run(pg.engine, plan="portable").to_dicts()
+    monkeypatch.setattr(TUNING, "gathered_values", most)
+    printed = pg.execute(query.sql("postgresql", plan="fast"))
+    assert len(printed) in ({0} if most < ROWS else {0, len(wanted)})
+    assert_rows(pg.rows(query), wanted)
+    if printed:
+        assert [row[-1] for row in printed] == pytest.approx([[*w.values()][-1] for w in wanted])
+
+
+def test_only_a_statement_that_gathers_arrays_gets_more_memory(pg):
+    scores = table(groups=3).on(pg)
+    source, seen = scores._cases.source, Sql("CURRENT_SETTING('work_mem')")
+    grouped = Scores(source, label="label", score="score", by={"memory": seen})
+    with pg.engine.connect() as connection:
+        connection.exec_driver_sql("SET work_mem = '5MB'")
+        tasks = [jobs.Task(query._request, None, ()) for query in (grouped.auc(), grouped.volume())]
+        outcomes = jobs.run(tasks[:1], connection, None) + jobs.run(tasks[1:], connection, None)
+        assert [outcome.table.rows[0][0] for outcome in outcomes] == ["128MB", "5MB"]
+        assert connection.exec_driver_sql("SHOW work_mem").scalar() == "5MB"
+        connection.invalidate()
+
+
+@pytest.mark.parametrize("decimals", [1, 9])
+def test_balanced_classes_are_looked_up_in_order_with_ties_and_infinities(
+    pg, monkeypatch, decimals
+):
+    monkeypatch.setattr(TUNING, "many_scores", 0)
+    rows = table(prevalence=0.5, decimals=decimals)
+    rows.score[:12] = [-np.inf, np.inf, 0.0, -0.0, 5e-324, None] * 2
+    query = rows.on(pg).auc()
+    pg.execute(f"ANALYZE {query._request.cases.source}")
+    assert "passes AS" in query.sql("postgresql", db=pg.engine)
+    assert_rows(pg.rows(query), areas(rows))
+
+
+def test_rolling_windows_repeat_counts_and_not_rows():
+    scores = Scores("t", label="y", score="p", by=Period("d", rolling=7))
+    for query in (scores.auc(), scores.volume(), scores.confusion()):
+        text = query.sql("oracle")
+        assert text.index("GROUP BY") < text.index("CONNECT BY")
 
 
 def test_an_unknown_plan_is_refused(duck):
@@ -227,3 +286,13 @@ def test_neither_a_views_subquery_nor_waiting_days_cost_a_third_read(counted_vie
     )
     result = Scores(name, label="y", score="p", by=Period("d")).auc().run(connection)
     assert (len(result), result.failures("roc_auc = 1"), len(computed)) == (2, [], 2)
+
+
+def test_two_spellings_of_the_negative_label_are_one_class_in_a_groups_arrays(pg):
+    rows, name = table(groups=2, prevalence=0.3), new_name()
+    spelled = "CASE WHEN label = 1 THEN 1 WHEN score < 0.4 THEN 0.0 ELSE 0.00 END"
+    source = rows.on(pg)._cases
+    pg.execute(f"CREATE TABLE {name} AS SELECT *, {spelled} AS y FROM {source.source}")
+    query = Scores(name, label="y", score="score", positive=1, by=source.by).auc()
+    found = [row[-1] for row in pg.execute(query.sql("postgresql", plan="fast"))]
+    assert found == pytest.approx([row["roc_auc"] for row in areas(rows)])

@@ -72,7 +72,7 @@ class Session(LinkedSession):
 
     def __init__(self, connection: Any, timeout: float | None, *, is_callers: bool) -> None:
         self._reading: ExitStack | None = None
-        self._may_fail = False
+        self._may_fail = self._gathers = False
         # The earlier value of each setting that we have changed until the transaction ends.
         self._replaced: dict[str, str] = {}
         super().__init__(connection, timeout, is_callers=is_callers)
@@ -115,6 +115,11 @@ class Session(LinkedSession):
         (stack := ExitStack()).callback(setattr, self, "_may_fail", False)
         return stack
 
+    def gathering(self) -> AbstractContextManager[object]:
+        self._gathers = True
+        (stack := ExitStack()).callback(setattr, self, "_gathers", False)
+        return stack
+
     @contextmanager
     def _guard(self, reads: Sequence[Cases]) -> Iterator[None]:
         """Statements that only read share one transaction or savepoint, which is rolled back with
@@ -122,6 +127,10 @@ class Session(LinkedSession):
         settings = dict(self._sql.settings)
         if any(cases.label_table for cases in reads):
             settings |= self._sql.join_settings
+        if self._gathers:
+            settings |= self._sql.gathering_settings
+        elif raised := self._replaced.keys() & self._sql.gathering_settings.keys():
+            self._send(fill(self._sql.set_locally, {n: self._replaced.pop(n) for n in raised}))
         if self._is_writing:
             self._set(settings)
             with self._undone_on_error() if reads or self._may_fail else nullcontext():

@@ -128,6 +128,10 @@ class Session(ABC):
         """Inside, a statement may fail without ending the transaction, where the engine allows."""
         return nullcontext()
 
+    def gathering(self) -> AbstractContextManager[object]:
+        """Inside, statements gather each group's values into arrays, which needs memory."""
+        return nullcontext()
+
     def close(self) -> None:  # noqa: B027
         """Ends what the session has begun on its connection, which stays open."""
 

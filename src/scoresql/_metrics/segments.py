@@ -50,7 +50,7 @@ def request(
             "z": check.normal_quantile(0.95),
         },
         needs=("pieces",),
-        also_needs=("value_counts",),
+        also_needs=("value_rows", "value_counts"),
         adds_groups=True,
         checks=Checks(squares=True),
         if_empty=ScoreSqlWarning(f"No segment has {min_cases} usable rows. Lower `min_cases`."),

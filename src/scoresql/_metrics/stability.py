@@ -51,7 +51,7 @@ def request(
         cases.reading("stability", "score"),
         of_bins if detail else whole,
         {"bins": check.whole("bins", bins, 2, 1000), "detail": detail, "test": test, "edges": cuts},
-        needs=() if cuts else ("value_counts",),
+        needs=() if cuts else ("value_rows", "value_counts"),
         checks=Checks(squares=test),
         extras=("chance_psi",),
         baseline=check.baseline(cases, other.reading("stability", "score")),

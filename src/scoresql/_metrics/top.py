@@ -29,6 +29,7 @@ def request(
         replace(cases.reading("top", "label", "score"), keeps_unlabelled=True),
         columns | rates("precision recall ndcg"),
         {"k": check.whole("k", k, 1, 10**9)},
+        needs=("first_rows",),
     )
 
 

@@ -21,6 +21,9 @@ Need = Literal[
     "curve_of",
     "paired",
     "value_counts",
+    "value_rows",
+    "feature_counts",
+    "first_rows",
 ]
 
 

@@ -37,7 +37,7 @@ def render(
     read = [one.source for one in (cases, baseline, cases.reference) if one]
     plan_macros = macros(dialect, "plans/portable")
     for part in plan.parts:
-        own = getattr(macros(dialect, f"plans/{part.name}"), str(part.provides))
+        own = getattr(macros(dialect, f"plans/{part.name}"), part.macro or str(part.provides))
         setattr(plan_macros, str(part.provides), own)
     taken = {word for source in read for word in re.findall(r"\w+", source.tables_text.lower())}
     over = request.average.over if request.average else ()
@@ -96,7 +96,7 @@ def _readings(
     own = request.cases
     cases = replace(read(own, request.baseline), needs_probabilities=request.checks_probabilities)
     cases = replace(cases, diagnostics=diagnostics)
-    cases = cases.tallied() if plan is TALLIES else cases
+    cases = cases.tallied() if plan == TALLIES else cases
     cases = cases.estimated() if own.estimate else cases
     if own.estimate and own.reference:
         reference = replace(read(own.reference), diagnostics=())

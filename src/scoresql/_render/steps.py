@@ -20,6 +20,14 @@ class Step:
     is_ordered: bool = True
 
 
+@dataclass(frozen=True)
+class Unwindowed:
+    """The step that rolling windows repeat, and how it was read."""
+
+    rows: str
+    cases: object
+
+
 @dataclass
 class Steps:
     """`taken` holds the words of the user's SQL, which no step's name may hide."""
@@ -30,6 +38,7 @@ class Steps:
     prefix: str = ""
     # The step that holds the metric's own cases.
     cases: str = ""
+    windows: dict[str, Unwindowed] = field(default_factory=dict)
 
     def result_as_step(self) -> str:
         """Lets a further result read the one so far."""
@@ -47,8 +56,9 @@ class Steps:
 
     def settled(self) -> list[Step]:
         """Each step that is named twice is stored, so that both see the same rows, or is reread."""
-        bodies = "\n".join(step.body for step in [*self.steps, *filter(None, [self.result])])
-        uses = re.findall(r"\b(?:FROM|JOIN)\s+(\w+)", bodies)
+        needless = self.windows.keys() - self._uses()
+        self.steps = [step for step in self.steps if step.name not in needless]
+        uses = self._uses()
         shared = [step for step in self.steps if uses.count(step.name) > 1]
         for step in shared:
             step.is_stored |= not step.is_rereadable
@@ -56,6 +66,10 @@ class Steps:
         for step in self.steps:
             step.is_inlined = rereads and step.is_rereadable
         return self.steps
+
+    def _uses(self) -> list[str]:
+        bodies = "\n".join(step.body for step in [*self.steps, *filter(None, [self.result])])
+        return re.findall(r"\b(?:FROM|JOIN)\s+(\w+)", bodies)
 
 
 _COLLECTED: ContextVar[Steps] = ContextVar("steps")
@@ -113,3 +127,13 @@ def as_cases(name: str) -> str:
     steps = _COLLECTED.get()
     steps.cases = steps.cases if steps.prefix else name
     return name
+
+
+def as_windows(name: str, rows: str, cases: object) -> str:
+    """Gives the name back, and notes that this step only repeats `rows` for each window."""
+    _COLLECTED.get().windows[name] = Unwindowed(rows, cases)
+    return name
+
+
+def before_windows(name: str) -> Unwindowed | None:
+    return _COLLECTED.get().windows.get(name)

@@ -122,6 +122,8 @@ def _environment(dialect: Dialect) -> jinja2.Environment:
     environment.globals |= {"step": steps.step, "result": steps.result, "prefixed": steps.prefixed}
     environment.globals |= {
         "as_cases": steps.as_cases,
+        "as_windows": steps.as_windows,
+        "before_windows": steps.before_windows,
         "returns": _returns,
         "tuning": TUNING,
         "infinity": math.inf,

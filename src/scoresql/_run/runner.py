@@ -1,12 +1,10 @@
 """Runs a request on a session."""
 
 import datetime as dt
-import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
-from decimal import Decimal
 from typing import Any
 
 from scoresql._engines.connect import Database, connect, own_database
@@ -116,7 +114,8 @@ def computed(
                 request, session.dialect, plan, diagnostics=request.diagnostics, most_rows=most_rows
             )
             try:
-                rows = fetch(text)
+                with session.gathering() if plan.gathers_groups else nullcontext():
+                    rows = fetch(text)
             except StatementError:
                 # The server may lack the shared memory for its arrays.
                 if plan.has_size_limit:
@@ -179,7 +178,7 @@ def _plain(name: str, kind: Kind, values: Sequence[Any], request: Request) -> Se
         is_text = request.cases.is_csv and not request.cases.classes
         is_whole = is_text and all(re.fullmatch(r"0|-?[1-9]\d*", value) for value in values)
         return list(map(int, values)) if is_whole else values
-    if any(isinstance(value, float | Decimal) and math.isnan(value) for value in values):
+    if any(value != value for value in values):
         raise ScoreSqlError(f"{name} overflowed. Scale the weights nearer to 1.")
     convert = int if kind is Kind.WHOLE else float
     return [None if value is None else convert(value) for value in values]

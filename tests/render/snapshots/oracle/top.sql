@@ -22,8 +22,8 @@ cases AS (
 ranked_rows AS (
     SELECT
         cases.*,
-        COUNT(*) OVER (ORDER BY score DESC NULLS LAST ROWS UNBOUNDED PRECEDING) AS place,
-        COUNT(CASE WHEN label = 1 THEN 1 END) OVER (ORDER BY score DESC NULLS LAST ROWS UNBOUNDED PRECEDING) AS ideal_place,
+        ROW_NUMBER() OVER (ORDER BY score DESC NULLS LAST) AS place,
+        COUNT(CASE WHEN label = 1 THEN score END) OVER () AS group_positives,
         AVG(CASE WHEN label = 1 THEN CAST(1 AS BINARY_DOUBLE) ELSE 0 END)
             OVER (ORDER BY score DESC NULLS LAST RANGE CURRENT ROW) AS hit_share,
         AVG(CASE WHEN label IS NULL THEN CAST(1 AS BINARY_DOUBLE) ELSE 0 END)
@@ -33,13 +33,13 @@ ranked_rows AS (
 -- What the first 4 places hold.
 queues AS (
     SELECT
-        CAST(COUNT(CASE WHEN label = 1 THEN score END) AS BINARY_DOUBLE) AS positives,
         MIN(CASE WHEN place <= 4 THEN score END) AS last_score,
-        SUM(CASE WHEN score IS NOT NULL AND place <= 4 THEN hit_share ELSE 0 END) AS hits,
-        SUM(CASE WHEN score IS NOT NULL AND place <= 4 THEN unlabelled_share ELSE 0 END) AS unlabelled,
+        COALESCE(SUM(CASE WHEN score IS NOT NULL AND place <= 4 THEN hit_share END), 0) AS hits,
+        COALESCE(SUM(CASE WHEN score IS NOT NULL AND place <= 4 THEN unlabelled_share END), 0) AS unlabelled,
         SUM(CASE WHEN score IS NOT NULL AND place <= 4 THEN hit_share / LN(CAST(1 AS BINARY_DOUBLE) + place) END) AS gain,
-        SUM(CASE WHEN score IS NOT NULL AND label = 1 AND ideal_place <= 4
-            THEN 1 / LN(CAST(1 AS BINARY_DOUBLE) + ideal_place) END) AS ideal_gain,
+        SUM(CASE WHEN place <= 4 AND place <= group_positives
+            THEN 1 / LN(CAST(1 AS BINARY_DOUBLE) + place) END) AS ideal_gain,
+        CAST(COUNT(CASE WHEN label = 1 THEN score END) AS BINARY_DOUBLE) AS positives,
         COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS n,
         COUNT(*) AS row_count,
         MIN(NULLIF(label, 1)) AS min_other_label,

@@ -1,5 +1,6 @@
--- Plan: one sort of the rows, for their ranks.
--- Limits: none, as the sort spills to disk. Few distinct scores suit the portable plan.
+-- Plan: each group's scores are gathered into arrays, and found by binary search.
+-- Limits: no rows if there are over 30,000,000 values to gather. One process holds up
+-- to 18 bytes for each number. With a work_mem under 128MB it may take twice as long.
 WITH
 -- The only step that names this table.
 source_rows AS (
@@ -41,61 +42,95 @@ baseline_cases AS (
     FROM baseline_source_rows
 ),
 -- The baseline's rows are ranked apart, as a further group.
-both_sides AS MATERIALIZED (
+both_sides AS (
     SELECT 0 AS is_baseline, label, score FROM cases
     UNION ALL
     SELECT 1 AS is_baseline, label, score FROM baseline_cases
 ),
--- The first and last rank of each row's block of equal scores, from the top.
-ranked_rows AS (
-    SELECT
-        both_sides.*,
-        RANK() OVER ranking AS first_rank,
-        COUNT(*) OVER ranking AS last_rank
-    FROM both_sides
-    WINDOW ranking AS (PARTITION BY is_baseline ORDER BY CASE WHEN label IS NOT NULL THEN score END DESC NULLS LAST)
-),
--- The curve at each score of a positive.
-positive_points AS (
+-- The scores that go with each label, as an array.
+label_scores AS (
     SELECT
         is_baseline,
-        score,
-        CAST(COUNT(*) AS DOUBLE PRECISION) AS positives,
-        SUM(CAST(COUNT(*) AS DOUBLE PRECISION)) OVER (PARTITION BY is_baseline ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS tp,
-        MAX(last_rank - first_rank + 1) - CAST(COUNT(*) AS DOUBLE PRECISION) AS negatives,
-        MAX(last_rank) - SUM(CAST(COUNT(*) AS DOUBLE PRECISION)) OVER (PARTITION BY is_baseline ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS fp
-    FROM ranked_rows
-    WHERE label = 1 AND score IS NOT NULL
-    GROUP BY is_baseline, score
+        label,
+        ARRAY_AGG(score) AS scores
+    FROM (SELECT * FROM both_sides LIMIT 30000001) first_rows
+    GROUP BY is_baseline, label
 ),
--- The totals, in a pass that sorts nothing.
-group_counts AS (
+-- The counts of each group, and the scores of each class as an array.
+class_scores AS MATERIALIZED (
     SELECT
         is_baseline,
-        CAST(COUNT(CASE WHEN label = 1 THEN score END) AS DOUBLE PRECISION) AS positives,
-        CAST(COUNT(CASE WHEN label <> 1 THEN score END) AS DOUBLE PRECISION) AS negatives,
-        COUNT(CASE WHEN label = 1 THEN score END)
-            + COUNT(CASE WHEN label <> 1 THEN score END) AS n,
-        COUNT(*) AS row_count,
+        CAST(SUM(CASE WHEN label = 1 AND score IS NOT NULL THEN row_count ELSE 0 END) AS DOUBLE PRECISION) AS positives,
+        CAST(SUM(CASE WHEN label <> 1 AND score IS NOT NULL THEN row_count ELSE 0 END) AS DOUBLE PRECISION) AS negatives,
+        SUM(CASE WHEN label = 1 AND score IS NOT NULL THEN row_count ELSE 0 END)
+            + SUM(CASE WHEN label <> 1 AND score IS NOT NULL THEN row_count ELSE 0 END) AS n,
+        SUM(row_count) AS row_count,
         MIN(CASE WHEN is_baseline = 0 THEN NULLIF(label, 1) END) AS min_other_label,
         MAX(CASE WHEN is_baseline = 0 THEN NULLIF(label, 1) END) AS max_other_label,
         MIN(CASE WHEN is_baseline = 1 THEN NULLIF(label, 1) END) AS min_other_base_label,
-        MAX(CASE WHEN is_baseline = 1 THEN NULLIF(label, 1) END) AS max_other_base_label
-    FROM both_sides
+        MAX(CASE WHEN is_baseline = 1 THEN NULLIF(label, 1) END) AS max_other_base_label,
+        SUM(SUM(row_count)) OVER () AS rows_read,
+        MAX(usable_scores) FILTER (WHERE label = 1 AND score IS NOT NULL) AS positive_scores,
+        MAX(usable_scores) FILTER (WHERE label <> 1 AND score IS NOT NULL) AS negative_scores
+    FROM label_scores
+    CROSS JOIN LATERAL (SELECT ARRAY_REMOVE(scores, NULL) AS usable_scores OFFSET 0) usable
+    CROSS JOIN LATERAL (
+        VALUES (0, CARDINALITY(usable_scores)), (NULL, CARDINALITY(scores) - CARDINALITY(usable_scores))
+    ) AS with_and_without_score (score, row_count)
     GROUP BY is_baseline
+),
+-- The curve at each score of a positive, from the negatives at or below it, and below it.
+positive_points AS (
+    SELECT
+        is_baseline,
+        points.*
+    FROM class_scores
+    CROSS JOIN LATERAL (
+        SELECT found.*
+        FROM (SELECT ARRAY(SELECT UNNEST(negative_scores) ORDER BY 1) AS scores OFFSET 0) sorted
+        CROSS JOIN LATERAL (
+            SELECT
+                score,
+                positives,
+                not_above - below AS negatives,
+                SUM(positives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS tp,
+                CARDINALITY(scores) - below AS fp
+            FROM (
+                SELECT
+                    score,
+                    CAST(COUNT(*) AS DOUBLE PRECISION) AS positives,
+                    WIDTH_BUCKET(score, scores) AS not_above,
+                    COALESCE(WIDTH_BUCKET(CASE
+                        WHEN ABS(score) BETWEEN 1e-290 AND 1e300
+                            THEN score - ABS(score) * 1.1102230246251568e-16
+                        WHEN ABS(score) < 4e-308 THEN score - 5e-324
+                        WHEN ABS(score) < 1
+                            THEN (score * 2 ^ 99 - ABS(score * 2 ^ 99) * 1.1102230246251568e-16) / 2 ^ 99
+                        WHEN score = 'Infinity' THEN 1.7976931348623157e308
+                        WHEN score = -1.7976931348623157e308 THEN '-Infinity'
+                        WHEN score = '-Infinity' THEN NULL
+                        ELSE score - ABS(score) * 1.1102230246251568e-16
+                    END, scores), 0) AS below
+                FROM (SELECT UNNEST(positive_scores) AS score ORDER BY 1 DESC) positive_rows
+                GROUP BY score
+                ORDER BY score DESC
+            ) placed_scores
+        ) found
+    ) points
 ),
 -- The fault is NULL if the whole input is sound.
 checked AS MATERIALIZED (
     SELECT
-        group_counts.*,
+        class_scores.*,
         CASE
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN MIN(min_other_base_label) OVER () <> MAX(max_other_base_label) OVER () THEN 'unexpected base_label'
             WHEN MAX(max_other_base_label) OVER () NOT IN (0, -1) THEN 'unexpected base_label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
+            WHEN MAX(rows_read) OVER () > 30000000 THEN 'beyond this plan'
         END AS fault
-    FROM group_counts
+    FROM class_scores
 ),
 -- The end of the curve, with the totals, and then its point at each score of a positive.
 corners AS (

@@ -1,5 +1,6 @@
 -- Plan: bands of scores are counted, and only those that matter are sorted.
 -- Limits: none. Over 100 groups, or few distinct scores, suit the portable plan.
+-- Plan: one read counts the bins of all features, at any size.
 WITH
 -- The only step that names this table. NaN counts as missing.
 baseline_cases AS (
@@ -170,42 +171,37 @@ cases AS (
         END AS feature_2
     FROM scores
 ),
--- Each row once for each feature.
-feature_values AS (
+-- The edges of each feature as an array.
+edge_lists AS MATERIALIZED (
     SELECT
-        UNNEST(ARRAY[feature_1, NULL::FLOAT8]) AS feature_value,
-        UNNEST(ARRAY[CAST(NULL AS TEXT), feature_2]) AS category,
-        UNNEST(ARRAY[1, 2]) AS feature_number
-    FROM cases
+        ARRAY_AGG(low ORDER BY low) FILTER (WHERE feature_number = 1) AS edges_1,
+        ARRAY_AGG(low ORDER BY low) FILTER (WHERE feature_number = 2) AS edges_2
+    FROM (
+        SELECT feature_number, low FROM baseline_bins WHERE low IS NOT NULL
+        UNION ALL -- The bin of a constant also ends, so that it holds no other value.
+        SELECT feature_number, lowest + 1e-13 * GREATEST(0.01, ABS(lowest)) FROM baseline_bins
+        WHERE value_count = 1 AND ABS(lowest) < 1e99
+    ) edges
 ),
--- Each value with its bin.
-binned_rows AS (
-    SELECT
-        feature_values.*,
-        CASE WHEN feature_value IS NOT NULL THEN 1 + COALESCE(WIDTH_BUCKET(feature_value, edge_list), 0) END AS bin
-    FROM feature_values
-    LEFT JOIN (
-        SELECT feature_number AS edge_group_1, ARRAY_AGG(low ORDER BY low) AS edge_list
-        FROM (
-            SELECT feature_number, low FROM baseline_bins WHERE low IS NOT NULL
-            UNION ALL -- The bin of a constant also ends, so that it holds no other value.
-            SELECT feature_number, lowest + 1e-13 * GREATEST(0.01, ABS(lowest)) FROM baseline_bins
-            WHERE value_count = 1 AND ABS(lowest) < 1e99
-        ) edges
-        GROUP BY feature_number
-    ) edge_lists
-        ON feature_number = edge_group_1
-    OFFSET '0' -- keeps the planner from merging this step into the next
-),
--- What each bin holds.
+-- What each bin of each feature holds, from one read. A row is not repeated for each feature.
 bin_counts AS (
     SELECT
-        feature_number,
-        category,
-        bin,
+        CASE
+            WHEN bin_1 IS NOT NULL THEN 1
+            WHEN bin_2 IS NOT NULL THEN 2
+        END AS feature_number,
+        COALESCE(category_2) AS category,
+        NULLIF(COALESCE(bin_1, bin_2), 0) AS bin,
         CAST(COUNT(*) AS DOUBLE PRECISION) AS total
-    FROM binned_rows
-    GROUP BY feature_number, category, bin
+    FROM (
+        SELECT
+            COALESCE(1 + WIDTH_BUCKET(feature_1, COALESCE(edges_1, '{}')), 0) AS bin_1,
+            0 AS bin_2,
+            feature_2 AS category_2
+        FROM cases CROSS JOIN edge_lists
+        OFFSET '0' -- keeps the planner from merging this step into the next
+    ) binned_rows
+    GROUP BY GROUPING SETS (bin_1, (bin_2, category_2))
 ),
 -- The kind of each bin: 1 a range, 2 a category, 3 a special value, 4 missing, 5 unseen in the baseline.
 kinds AS (

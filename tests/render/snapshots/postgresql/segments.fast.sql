@@ -1,7 +1,7 @@
--- Plan: one sort of the rows, for their ranks.
--- Limits: none, as the sort spills to disk. Few distinct scores suit the portable plan.
--- Plan: bands of scores are counted, and only those that matter are sorted.
--- Limits: none. Over 100 groups, or few distinct scores, suit the portable plan.
+-- Plan: each group's scores are gathered into arrays, and found by binary search.
+-- Plan: quantiles are read off a sorted array of each group's values.
+-- Limits: no rows if there are over 30,000,000 values to gather. One process holds up
+-- to 18 bytes for each number. With a work_mem under 128MB it may take twice as long.
 WITH
 -- The only step that names this table.
 source_rows AS (
@@ -38,68 +38,59 @@ feature_values AS MATERIALIZED (
         UNNEST(ARRAY[1, 2]) AS feature_number
     FROM cases
 ),
--- Each value with its band: the value rounded to 9 bits.
-cut_banded_values AS MATERIALIZED (
-    SELECT
-        valued.*,
-        CASE
-            WHEN ABS(band_value) >= '9.7453140114e+288'::FLOAT8 THEN band_value
-            ELSE band_value * '17592186044417'::FLOAT8
-                - (band_value * '17592186044417'::FLOAT8 - band_value)
-        END AS band
-    FROM (
-        SELECT feature_values.*, CASE WHEN label IS NOT NULL AND score IS NOT NULL THEN feature_value END AS band_value
-        FROM feature_values
-    ) valued
-    OFFSET '0' -- keeps the planner from merging this step into the next
-),
--- The first pass: what each band holds.
-cut_value_bands AS MATERIALIZED (
+-- The values of each group as an array, and apart from them the rows that have none.
+cut_value_lists AS (
     SELECT
         feature_number,
-        band,
-        MIN(band_value) AS lowest,
-        MAX(band_value) AS highest,
-        CAST(COUNT(CASE WHEN label IS NOT NULL THEN score END) AS DOUBLE PRECISION) AS total
-    FROM cut_banded_values
-    GROUP BY feature_number, band
+        CAST(COUNT(CASE WHEN label IS NOT NULL THEN score END) AS DOUBLE PRECISION) AS total,
+        SUM(COUNT(*)) OVER () AS rows_read,
+        ARRAY_AGG(listed_value) FILTER (WHERE listed_value IS NOT NULL) AS value_list
+    FROM (SELECT *, CASE WHEN label IS NOT NULL AND score IS NOT NULL THEN feature_value END AS listed_value FROM feature_values LIMIT 30000001) first_rows
+    GROUP BY feature_number, listed_value IS NULL
 ),
--- The bands that hold or follow a cut, or all if they are few. The margins are far wider than any rounding.
-cut_open_value_bands AS MATERIALIZED (
-    SELECT DISTINCT band
-    FROM (
-        SELECT
-            *,
-            COUNT(lowest) OVER (PARTITION BY feature_number) AS band_count,
-            total + COALESCE(LAG(total) OVER rising, 0) AS two_bands,
-            SUM(total) OVER (rising ROWS UNBOUNDED PRECEDING) AS reached,
-            SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER (PARTITION BY feature_number) AS ranked_weight
-        FROM cut_value_bands
-        WINDOW rising AS (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
-    ) placed
-    WHERE lowest < highest AND (
-        band_count <= 2
-        OR LEAST(2, 1 + FLOOR(1e-9 + 2 * GREATEST(0, (reached - two_bands) / ranked_weight - 1e-8)))
-            <> LEAST(2, 1 + FLOOR(1e-9 + 2 * (reached / ranked_weight + 1e-8)))
-    )
-),
--- One row for each other band. A second pass counts each value of the open ones, if any.
+-- One row for each of the 2 lowest values and the two from each cut on, and one for each run between those.
 cut_value_counts AS (
-    SELECT feature_number, lowest, highest, total
-    FROM cut_value_bands
-    WHERE NOT COALESCE((ARRAY(SELECT band FROM cut_open_value_bands ORDER BY 1))[
-        WIDTH_BUCKET(band, ARRAY(SELECT band FROM cut_open_value_bands ORDER BY 1))
-    ] = band, FALSE)
-    UNION ALL
     SELECT
-        feature_number, band_value, band_value,
-        CAST(COUNT(CASE WHEN label IS NOT NULL THEN score END) AS DOUBLE PRECISION) AS total
-    FROM cut_banded_values
-    WHERE EXISTS (SELECT 1 FROM cut_open_value_bands)
-        AND COALESCE((ARRAY(SELECT band FROM cut_open_value_bands ORDER BY 1))[
-            WIDTH_BUCKET(band, ARRAY(SELECT band FROM cut_open_value_bands ORDER BY 1))
-        ] = band, FALSE)
-    GROUP BY feature_number, band_value
+        feature_number,
+        lowest,
+        highest,
+        COALESCE(total / list_size * run_size, total) AS total
+    FROM cut_value_lists
+    LEFT JOIN LATERAL (
+        SELECT found.*
+        FROM (SELECT ARRAY(SELECT UNNEST(value_list) ORDER BY 1) AS sorted_list OFFSET 0) sorted
+        CROSS JOIN LATERAL (
+            WITH RECURSIVE run_ends (place, values_to_go) AS (
+                SELECT 0, 2
+                UNION
+                SELECT COALESCE(WIDTH_BUCKET(CASE
+                    WHEN ABS(cut_value) BETWEEN 1e-290 AND 1e300
+                        THEN cut_value - ABS(cut_value) * 1.1102230246251568e-16
+                    WHEN ABS(cut_value) < 4e-308 THEN cut_value - 5e-324
+                    WHEN ABS(cut_value) < 1
+                        THEN (cut_value * 2 ^ 99 - ABS(cut_value * 2 ^ 99) * 1.1102230246251568e-16) / 2 ^ 99
+                    WHEN cut_value = 'Infinity' THEN 1.7976931348623157e308
+                    WHEN cut_value = -1.7976931348623157e308 THEN '-Infinity'
+                    WHEN cut_value = '-Infinity' THEN NULL
+                    ELSE cut_value - ABS(cut_value) * 1.1102230246251568e-16
+                END, sorted_list), 0), 2
+                FROM GENERATE_SERIES(1, 1) AS cut,
+                    COALESCE(sorted_list[1 + CAST(cut AS BIGINT) * CARDINALITY(sorted_list) / 2]) AS cut_value
+                UNION
+                SELECT WIDTH_BUCKET(sorted_list[place + 1], sorted_list), values_to_go - 1
+                FROM run_ends
+                WHERE values_to_go > 0 AND place < CARDINALITY(sorted_list)
+            )
+            SELECT
+                sorted_list[LAG(place) OVER rising + 1] AS lowest,
+                sorted_list[place] AS highest,
+                place - LAG(place) OVER rising AS run_size,
+                CARDINALITY(sorted_list) AS list_size
+            FROM (SELECT place FROM run_ends UNION SELECT CARDINALITY(sorted_list)) places
+            WINDOW rising AS (ORDER BY place)
+        ) found
+    ) runs ON run_size > 0
+    WHERE rows_read <= 30000000
 ),
 -- With few values, each has a bin. Otherwise a value goes to the bin that holds the middle of its weight.
 cut_ranked_values AS (
@@ -124,7 +115,7 @@ cut_quantiles AS (
     GROUP BY feature_number, quantile
 ),
 -- Each value with its bin.
-binned_rows AS MATERIALIZED (
+binned_rows AS (
     SELECT
         feature_values.*,
         CASE WHEN feature_value IS NOT NULL THEN 1 + COALESCE(WIDTH_BUCKET(feature_value, edge_list), 0) END AS bin
@@ -137,36 +128,8 @@ binned_rows AS MATERIALIZED (
         ON feature_number = edge_group_1
     OFFSET '0' -- keeps the planner from merging this step into the next
 ),
--- The first and last rank of each row's block of equal scores, from the top.
-ranked_rows AS (
-    SELECT
-        binned_rows.*,
-        RANK() OVER ranking AS first_rank,
-        COUNT(*) OVER ranking AS last_rank
-    FROM binned_rows
-    WINDOW ranking AS (PARTITION BY feature_number, category, bin ORDER BY CASE WHEN label IS NOT NULL THEN score END DESC NULLS LAST)
-),
--- The curve at each score of a positive.
-positive_points AS (
-    SELECT
-        feature_number,
-        category,
-        bin,
-        score,
-        CAST(COUNT(*) AS DOUBLE PRECISION) AS positives,
-        SUM(CAST(COUNT(*) AS DOUBLE PRECISION)) OVER (
-            PARTITION BY feature_number, category, bin ORDER BY score DESC ROWS UNBOUNDED PRECEDING
-        ) AS tp,
-        MAX(last_rank - first_rank + 1) - CAST(COUNT(*) AS DOUBLE PRECISION) AS negatives,
-        MAX(last_rank) - SUM(CAST(COUNT(*) AS DOUBLE PRECISION)) OVER (
-            PARTITION BY feature_number, category, bin ORDER BY score DESC ROWS UNBOUNDED PRECEDING
-        ) AS fp
-    FROM ranked_rows
-    WHERE label = 1 AND score IS NOT NULL
-    GROUP BY feature_number, category, bin, score
-),
--- The totals, in a pass that sorts nothing.
-group_counts AS (
+-- The counts of each group, and the scores of each class as an array.
+class_scores AS MATERIALIZED (
     SELECT
         feature_number,
         category,
@@ -183,20 +146,65 @@ group_counts AS (
             + COUNT(CASE WHEN label <> 1 THEN score END) AS n,
         COUNT(*) AS row_count,
         MIN(NULLIF(label, 1)) AS min_other_label,
-        MAX(NULLIF(label, 1)) AS max_other_label
-    FROM binned_rows
+        MAX(NULLIF(label, 1)) AS max_other_label,
+        SUM(COUNT(*)) OVER () AS rows_read,
+        ARRAY_AGG(score) FILTER (WHERE label = 1 AND score IS NOT NULL) AS positive_scores,
+        ARRAY_AGG(score) FILTER (WHERE label <> 1 AND score IS NOT NULL) AS negative_scores
+    FROM (SELECT * FROM binned_rows LIMIT 30000001) first_rows
     GROUP BY feature_number, category, bin
+),
+-- The curve at each score of a positive, from the negatives at or below it, and below it.
+positive_points AS (
+    SELECT
+        feature_number,
+        category,
+        bin,
+        points.*
+    FROM class_scores
+    CROSS JOIN LATERAL (
+        SELECT found.*
+        FROM (SELECT ARRAY(SELECT UNNEST(negative_scores) ORDER BY 1) AS scores OFFSET 0) sorted
+        CROSS JOIN LATERAL (
+            SELECT
+                score,
+                positives,
+                not_above - below AS negatives,
+                SUM(positives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS tp,
+                CARDINALITY(scores) - below AS fp
+            FROM (
+                SELECT
+                    score,
+                    CAST(COUNT(*) AS DOUBLE PRECISION) AS positives,
+                    WIDTH_BUCKET(score, scores) AS not_above,
+                    COALESCE(WIDTH_BUCKET(CASE
+                        WHEN ABS(score) BETWEEN 1e-290 AND 1e300
+                            THEN score - ABS(score) * 1.1102230246251568e-16
+                        WHEN ABS(score) < 4e-308 THEN score - 5e-324
+                        WHEN ABS(score) < 1
+                            THEN (score * 2 ^ 99 - ABS(score * 2 ^ 99) * 1.1102230246251568e-16) / 2 ^ 99
+                        WHEN score = 'Infinity' THEN 1.7976931348623157e308
+                        WHEN score = -1.7976931348623157e308 THEN '-Infinity'
+                        WHEN score = '-Infinity' THEN NULL
+                        ELSE score - ABS(score) * 1.1102230246251568e-16
+                    END, scores), 0) AS below
+                FROM (SELECT UNNEST(positive_scores) AS score ORDER BY 1 DESC) positive_rows
+                GROUP BY score
+                ORDER BY score DESC
+            ) placed_scores
+        ) found
+    ) points
 ),
 -- The fault is NULL if the whole input is sound.
 checked AS MATERIALIZED (
     SELECT
-        group_counts.*,
+        class_scores.*,
         CASE
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
+            WHEN MAX(rows_read) OVER () > 30000000 THEN 'beyond this plan'
         END AS fault
-    FROM group_counts
+    FROM class_scores
 ),
 -- The end of the curve, with the totals, and then its point at each score of a positive.
 corners AS (

@@ -1,5 +1,6 @@
--- Plan: bands of scores are counted, and only those that matter are sorted.
--- Limits: none. Over 100 groups, or few distinct scores, suit the portable plan.
+-- Plan: quantiles are read off a sorted array of each group's values.
+-- Limits: no rows if there are over 30,000,000 values to gather. One process holds up
+-- to 18 bytes for each number. With a work_mem under 128MB it may take twice as long.
 WITH
 -- The only step that names this table. NaN counts as missing.
 baseline_cases AS (
@@ -7,67 +8,57 @@ baseline_cases AS (
         NULLIF(CAST(baseline.q AS DOUBLE PRECISION), 'NaN') AS score
     FROM baseline
 ),
--- Each value with its band: the value rounded to 9 bits.
-baseline_banded_values AS MATERIALIZED (
+-- The values of each group as an array, and apart from them the rows that have none.
+baseline_value_lists AS (
     SELECT
-        valued.*,
-        CASE
-            WHEN ABS(band_value) >= '9.7453140114e+288'::FLOAT8 THEN band_value
-            ELSE band_value * '17592186044417'::FLOAT8
-                - (band_value * '17592186044417'::FLOAT8 - band_value)
-        END AS band
-    FROM (
-        SELECT baseline_cases.*, score AS band_value
-        FROM baseline_cases
-    ) valued
-    OFFSET '0' -- keeps the planner from merging this step into the next
+        CAST(COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS DOUBLE PRECISION) AS total,
+        SUM(COUNT(*)) OVER () AS rows_read,
+        ARRAY_AGG(listed_value) FILTER (WHERE listed_value IS NOT NULL) AS value_list
+    FROM (SELECT *, score AS listed_value FROM baseline_cases LIMIT 30000001) first_rows
+    GROUP BY listed_value IS NULL
 ),
--- The first pass: what each band holds.
-baseline_value_bands AS MATERIALIZED (
-    SELECT
-        band,
-        MIN(band_value) AS lowest,
-        MAX(band_value) AS highest,
-        CAST(COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS DOUBLE PRECISION) AS total
-    FROM baseline_banded_values
-    GROUP BY band
-),
--- The bands that hold or follow a cut, or all if they are few. The margins are far wider than any rounding.
-baseline_open_value_bands AS MATERIALIZED (
-    SELECT DISTINCT band
-    FROM (
-        SELECT
-            *,
-            COUNT(lowest) OVER () AS band_count,
-            total + COALESCE(LAG(total) OVER rising, 0) AS two_bands,
-            SUM(total) OVER (rising ROWS UNBOUNDED PRECEDING) AS reached,
-            SUM(CASE WHEN lowest IS NOT NULL THEN total END) OVER () AS ranked_weight
-        FROM baseline_value_bands
-        WINDOW rising AS (ORDER BY lowest ASC NULLS LAST)
-    ) placed
-    WHERE lowest < highest AND (
-        band_count <= 10
-        OR LEAST(10, 1 + FLOOR(1e-9 + 10 * GREATEST(0, (reached - two_bands) / ranked_weight - 1e-8)))
-            <> LEAST(10, 1 + FLOOR(1e-9 + 10 * (reached / ranked_weight + 1e-8)))
-    )
-),
--- One row for each other band. A second pass counts each value of the open ones, if any.
+-- One row for each of the 10 lowest values and the two from each cut on, and one for each run between those.
 baseline_value_counts AS (
-    SELECT lowest, highest, total
-    FROM baseline_value_bands
-    WHERE NOT COALESCE((ARRAY(SELECT band FROM baseline_open_value_bands ORDER BY 1))[
-        WIDTH_BUCKET(band, ARRAY(SELECT band FROM baseline_open_value_bands ORDER BY 1))
-    ] = band, FALSE)
-    UNION ALL
     SELECT
-        band_value, band_value,
-        CAST(COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS DOUBLE PRECISION) AS total
-    FROM baseline_banded_values
-    WHERE EXISTS (SELECT 1 FROM baseline_open_value_bands)
-        AND COALESCE((ARRAY(SELECT band FROM baseline_open_value_bands ORDER BY 1))[
-            WIDTH_BUCKET(band, ARRAY(SELECT band FROM baseline_open_value_bands ORDER BY 1))
-        ] = band, FALSE)
-    GROUP BY band_value
+        lowest,
+        highest,
+        COALESCE(total / list_size * run_size, total) AS total
+    FROM baseline_value_lists
+    LEFT JOIN LATERAL (
+        SELECT found.*
+        FROM (SELECT ARRAY(SELECT UNNEST(value_list) ORDER BY 1) AS sorted_list OFFSET 0) sorted
+        CROSS JOIN LATERAL (
+            WITH RECURSIVE run_ends (place, values_to_go) AS (
+                SELECT 0, 10
+                UNION
+                SELECT COALESCE(WIDTH_BUCKET(CASE
+                    WHEN ABS(cut_value) BETWEEN 1e-290 AND 1e300
+                        THEN cut_value - ABS(cut_value) * 1.1102230246251568e-16
+                    WHEN ABS(cut_value) < 4e-308 THEN cut_value - 5e-324
+                    WHEN ABS(cut_value) < 1
+                        THEN (cut_value * 2 ^ 99 - ABS(cut_value * 2 ^ 99) * 1.1102230246251568e-16) / 2 ^ 99
+                    WHEN cut_value = 'Infinity' THEN 1.7976931348623157e308
+                    WHEN cut_value = -1.7976931348623157e308 THEN '-Infinity'
+                    WHEN cut_value = '-Infinity' THEN NULL
+                    ELSE cut_value - ABS(cut_value) * 1.1102230246251568e-16
+                END, sorted_list), 0), 2
+                FROM GENERATE_SERIES(1, 9) AS cut,
+                    COALESCE(sorted_list[1 + CAST(cut AS BIGINT) * CARDINALITY(sorted_list) / 10]) AS cut_value
+                UNION
+                SELECT WIDTH_BUCKET(sorted_list[place + 1], sorted_list), values_to_go - 1
+                FROM run_ends
+                WHERE values_to_go > 0 AND place < CARDINALITY(sorted_list)
+            )
+            SELECT
+                sorted_list[LAG(place) OVER rising + 1] AS lowest,
+                sorted_list[place] AS highest,
+                place - LAG(place) OVER rising AS run_size,
+                CARDINALITY(sorted_list) AS list_size
+            FROM (SELECT place FROM run_ends UNION SELECT CARDINALITY(sorted_list)) places
+            WINDOW rising AS (ORDER BY place)
+        ) found
+    ) runs ON run_size > 0
+    WHERE rows_read <= 30000000
 ),
 -- With few values, each has a bin. Otherwise a value goes to the bin that holds the middle of its weight.
 baseline_ranked_values AS (

@@ -31,28 +31,7 @@ sorted_negative_scores AS MATERIALIZED (
         LIMIT 10000000
     ) AS scores
 ),
--- Each score of a positive, with the negatives at or below it, and below it.
-placed_scores AS (
-    SELECT
-        score,
-        CAST(COUNT(*) AS DOUBLE PRECISION) AS positives,
-        WIDTH_BUCKET(score, (SELECT scores FROM sorted_negative_scores)) AS not_above,
-        COALESCE(WIDTH_BUCKET(CASE
-            WHEN ABS(score) BETWEEN 1e-290 AND 1e300
-                THEN score - ABS(score) * 1.1102230246251568e-16
-            WHEN ABS(score) < 4e-308 THEN score - 5e-324
-            WHEN ABS(score) < 1
-                THEN (score * 2 ^ 99 - ABS(score * 2 ^ 99) * 1.1102230246251568e-16) / 2 ^ 99
-            WHEN score = 'Infinity' THEN 1.7976931348623157e308
-            WHEN score = -1.7976931348623157e308 THEN '-Infinity'
-            WHEN score = '-Infinity' THEN NULL
-            ELSE score - ABS(score) * 1.1102230246251568e-16
-        END, (SELECT scores FROM sorted_negative_scores)), 0) AS below
-    FROM (SELECT score FROM cases WHERE label = 1 AND score IS NOT NULL ORDER BY 1 DESC) positive_rows
-    GROUP BY score
-    ORDER BY score DESC
-),
--- The curve at each score of a positive.
+-- The curve at each score of a positive, from the negatives at or below it, and below it.
 positive_points AS (
     SELECT
         score,
@@ -60,7 +39,26 @@ positive_points AS (
         not_above - below AS negatives,
         SUM(positives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS tp,
         (SELECT CARDINALITY(scores) FROM sorted_negative_scores) - below AS fp
-    FROM placed_scores
+    FROM (
+        SELECT
+            score,
+            CAST(COUNT(*) AS DOUBLE PRECISION) AS positives,
+            WIDTH_BUCKET(score, (SELECT scores FROM sorted_negative_scores)) AS not_above,
+            COALESCE(WIDTH_BUCKET(CASE
+                WHEN ABS(score) BETWEEN 1e-290 AND 1e300
+                    THEN score - ABS(score) * 1.1102230246251568e-16
+                WHEN ABS(score) < 4e-308 THEN score - 5e-324
+                WHEN ABS(score) < 1
+                    THEN (score * 2 ^ 99 - ABS(score * 2 ^ 99) * 1.1102230246251568e-16) / 2 ^ 99
+                WHEN score = 'Infinity' THEN 1.7976931348623157e308
+                WHEN score = -1.7976931348623157e308 THEN '-Infinity'
+                WHEN score = '-Infinity' THEN NULL
+                ELSE score - ABS(score) * 1.1102230246251568e-16
+            END, (SELECT scores FROM sorted_negative_scores)), 0) AS below
+        FROM (SELECT score FROM cases WHERE label = 1 AND score IS NOT NULL ORDER BY 1 DESC) positive_rows
+        GROUP BY score
+        ORDER BY score DESC
+    ) placed_scores
 ),
 -- The totals, in a pass that sorts nothing.
 group_counts AS (

@@ -1,0 +1,88 @@
+-- Plan: only the rows with the highest scores are sorted.
+-- Limits: none.
+WITH
+-- The only step that names this table.
+source_rows AS (
+    SELECT
+        scores.y AS label,
+        scores.p AS score
+    FROM scores
+),
+-- A label of 1 is positive. NaN counts as missing.
+cases AS MATERIALIZED (
+    SELECT
+        CASE
+            WHEN label = '1' THEN 1
+            WHEN label = '0' THEN 0
+            WHEN CAST(label AS TEXT) ~ '^-1([.]0+)?$' THEN -1
+            WHEN CAST(label AS TEXT) <> 'NaN' THEN 2
+        END AS label,
+        NULLIF(CAST(score AS DOUBLE PRECISION), 'NaN') AS score
+    FROM source_rows
+),
+-- The totals, in a pass that sorts nothing.
+group_counts AS (
+    SELECT
+        CAST(COUNT(CASE WHEN label = 1 THEN score END) AS DOUBLE PRECISION) AS positives,
+        COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS n,
+        COUNT(*) AS row_count,
+        MIN(NULLIF(label, 1)) AS min_other_label,
+        MAX(NULLIF(label, 1)) AS max_other_label
+    FROM cases
+),
+-- The fault is NULL if the whole input is sound.
+checked AS MATERIALIZED (
+    SELECT
+        group_counts.*,
+        CASE
+            WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
+            WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
+            WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
+        END AS fault
+    FROM group_counts
+),
+-- The 4 highest scores and their ties. Finding them takes no sort of the rest.
+first_rows AS (
+    SELECT *
+    FROM cases
+    WHERE score >= (
+        SELECT MIN(score)
+        FROM (SELECT score FROM cases WHERE score IS NOT NULL ORDER BY score DESC LIMIT 4) highest
+    )
+),
+-- Each row's place. Tied scores share their hits and their missing labels evenly.
+ranked_rows AS (
+    SELECT
+        first_rows.*,
+        ROW_NUMBER() OVER (ORDER BY score DESC NULLS LAST) AS place,
+        (SELECT positives FROM checked) AS group_positives,
+        AVG(CASE WHEN label = 1 THEN CAST(1 AS DOUBLE PRECISION) ELSE 0 END)
+            OVER (ORDER BY score DESC NULLS LAST RANGE CURRENT ROW) AS hit_share,
+        AVG(CASE WHEN label IS NULL THEN CAST(1 AS DOUBLE PRECISION) ELSE 0 END)
+            OVER (ORDER BY score DESC NULLS LAST RANGE CURRENT ROW) AS unlabelled_share
+    FROM first_rows
+),
+-- What the first 4 places hold.
+queues AS (
+    SELECT
+        MIN(CASE WHEN place <= 4 THEN score END) AS last_score,
+        COALESCE(SUM(CASE WHEN score IS NOT NULL AND place <= 4 THEN hit_share END), 0) AS hits,
+        COALESCE(SUM(CASE WHEN score IS NOT NULL AND place <= 4 THEN unlabelled_share END), 0) AS unlabelled,
+        SUM(CASE WHEN score IS NOT NULL AND place <= 4 THEN hit_share / LN(CAST(1 AS DOUBLE PRECISION) + place) END) AS gain,
+        SUM(CASE WHEN place <= 4 AND place <= group_positives
+            THEN 1 / LN(CAST(1 AS DOUBLE PRECISION) + place) END) AS ideal_gain
+    FROM ranked_rows
+)
+-- Precision is among the places that may have a label, so a short list still divides by 4.
+SELECT
+    CAST(n AS BIGINT) AS n,
+    last_score AS threshold,
+    CAST(LEAST(n, 4) AS DOUBLE PRECISION) AS flagged,
+    unlabelled,
+    hits,
+    CASE WHEN n > 0 THEN hits / NULLIF(4 - unlabelled, 0) END AS precision,
+    hits / NULLIF(positives, 0) AS recall,
+    gain / ideal_gain AS ndcg
+FROM checked
+CROSS JOIN queues
+WHERE fault IS NULL
