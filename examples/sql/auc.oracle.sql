@@ -3,10 +3,10 @@
 -- Ties: equal scores form one point, and count half in AUC. A threshold flags scores >= it.
 -- NULLs: a row with a NULL or NaN in a column above, groups aside, is left out. Undefined values
 --   are NULL. With unexpected labels or bad weights a metric gives no rows.
--- Rights: SELECT on the source.
+-- Rights: SELECT on ml.churn_scores.
 -- Made by scoresql 0.2.0 for Oracle.
 WITH
--- The only step that names this table.
+-- The only step that reads the source.
 source_rows AS (
     SELECT
         churn_scores.churned AS label,

@@ -11,21 +11,22 @@ from pathlib import Path
 from typing import Any
 
 from scoresql._api.classes import Classes
+from scoresql._api.job_values import Values
 from scoresql._api.scores import Scores
-from scoresql._engines import EMBEDDED, dialect_named
 from scoresql._engines.connect import Database
 from scoresql._judge.gates import Gate
 from scoresql._metrics import by_name
 from scoresql._model.arguments import choice, groups, no_url, several, where_of
 from scoresql._model.errors import NoLabelsError, ScoreSqlError, suggestion, warn_caller
-from scoresql._model.fragments import Sql, looks_like_path
-from scoresql._model.period import Period
+from scoresql._model.fragments import looks_like_path
+from scoresql._model.parameters import Parameter
+from scoresql._model.period import Period, as_date
 from scoresql._model.target import Target
 from scoresql._present.files import output_file
 from scoresql._present.report.brief import Brief, report_file
-from scoresql._render.tokens import tokens
 from scoresql._tasks import diagnose, report
 from scoresql._tasks.diagnose.question import Question
+from scoresql._tasks.exports.open_job import OpenJob
 from scoresql._tasks.jobs import Outcome, Task
 
 _DESCRIPTIONS: dict[str, Callable[..., Any]] = {
@@ -67,9 +68,52 @@ class Job:
 
 def read(path: Path, given: Mapping[str, Any]) -> Job:
     """The file's job, with these parameters. Nothing is sent to a database."""
+    file = _loaded(path)
+    with _inside(str(path)):
+        values = Values({**_defaults(file), **given})
+        job = _Reader(file, path.parent, values).job()
+        _refuse_unused(given, values)
+    return job
+
+
+def read_open(path: Path, given: Mapping[str, Any]) -> OpenJob:
+    """The file's metrics, in which each parameter that can be an argument is left open."""
+    file = _loaded(path)
+    with _inside(str(path)):
+        if not file.get("metric"):
+            raise ScoreSqlError("the job has no [[metric]] to export.")
+        left_out = [name for name in ("diagnose", "report") if name in file]
+        metrics = {name: section for name, section in file.items() if name not in left_out}
+        defaults = _defaults(file)
+        values = Values({**defaults, **given}, needs_no_days=True)
+        examples = _Reader(metrics, path.parent, values).job().tasks
+        if not left_out:
+            _refuse_unused(given, values)
+        known, opened = values.parameters, {}
+        for name, uses in values.uses.items():
+            value = as_date(name, known[name]) if "day" in uses else known[name]
+            if "option" not in uses and Parameter.can_be(name, value):
+                opened[name] = Parameter(name, value, has_default=name in defaults)
+        tasks = _Reader(metrics, path.parent, Values(known | opened)).job().tasks
+    fixed = {name: known[name] for name in values.uses if name not in opened}
+    unused = [name for name in known if name not in values.uses]
+    return OpenJob(tasks, examples, list(opened.values()), fixed, unused, left_out)
+
+
+def _defaults(file: dict[str, Any]) -> dict[str, Any]:
+    return _table("parameters", file.get("parameters", {}))
+
+
+def _refuse_unused(given: Mapping[str, Any], values: Values) -> None:
+    for name in given.keys() - values.uses.keys():
+        known = suggestion(name, values.uses) if values.uses else "It has none."
+        raise ScoreSqlError(f"the job uses no parameter {name!r}. {known}")
+
+
+def _loaded(path: Path) -> dict[str, Any]:
     try:
         no_url("the job file", path)
-        file = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise ScoreSqlError(f"The job file {path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
@@ -79,18 +123,14 @@ def read(path: Path, given: Mapping[str, Any]) -> Job:
             f"{path} is not valid TOML: {error}. Text needs straight quotes around it, "
             "and a number a decimal point."
         ) from None
-    with _inside(str(path)):
-        return _Reader(file, path.parent, given).job()
 
 
 class _Reader:
-    def __init__(self, file: dict[str, Any], folder: Path, given: Mapping[str, Any]) -> None:
+    def __init__(self, file: dict[str, Any], folder: Path, values: Values) -> None:
         if type(version := file.get("version")) is not int or version != 1:
             raise ScoreSqlError("this scoresql reads job files that begin with `version = 1`.")
         _check_keys(file, ["version", "parameters", *_DESCRIPTIONS, "metric", "diagnose", "report"])
-        self._file, self._folder, self._given = file, folder, given
-        self._parameters = {**_table("parameters", file.get("parameters", {})), **given}
-        self._used: set[str] = set()
+        self._file, self._folder, self._values = file, folder, values
 
     def job(self) -> Job:
         sections = [name for name in _DESCRIPTIONS if name in self._file]
@@ -119,9 +159,6 @@ class _Reader:
             brief = None if page is None else self._report(cases, _table("report", page))
         with _inside("[diagnose]"):
             diagnosis = None if asked is None else self._diagnosis(cases, _table("diagnose", asked))
-        for name in self._given.keys() - self._used:
-            known = suggestion(name, self._used) if self._used else "It has none."
-            raise ScoreSqlError(f"the job uses no parameter {name!r}. {known}")
         return Job(tasks, brief, diagnosis)
 
     def _diagnosis(self, scores: Any, options: dict[str, Any]) -> diagnose.Task:
@@ -185,10 +222,11 @@ class _Reader:
                 cases = self._estimated(cases, estimated)
         for name, value in options.items():
             kind = metric.options[name].kind if name in metric.options else None
-            if kind == "baseline" and not isinstance(self._values(value), float):
+            is_described = isinstance(value, dict) and "parameter" not in value
+            if kind == "baseline" and (is_described or not isinstance(self._values(value), float)):
                 options[name] = self._other_scores(name, value)
             else:
-                options[name] = self._values(value)
+                options[name] = self._values(value, name)
             # TOML has no None.
             if kind == "limit" and options[name] == "all":
                 options[name] = None
@@ -212,7 +250,7 @@ class _Reader:
 
     def _own_rows(self, described: Any, options: dict[str, Any]) -> Any:
         """With any `by`, `period` and `where` of a metric in the place of the job's."""
-        own = {name: self._values(options.pop(name)) for name in _OWN_ROWS if name in options}
+        own = {name: self._values(options.pop(name), name) for name in _OWN_ROWS if name in options}
         cases, changed = described._cases, copy(described)
         plain_groups = {
             name: group for name, group in cases.by.items() if group is not cases.period
@@ -229,29 +267,6 @@ class _Reader:
         if "reference" in options:
             options["reference"] = self._other_scores("reference", options["reference"])
         return scores.estimated(**self._values(options))
-
-    def _values(self, value: Any) -> Any:
-        """The value with each {parameter = ...} and {sql = ...} in it made what it stands for."""
-        match value:
-            case {"parameter": str(name)} if len(value) == 1:
-                return self._parameter(name)
-            case {"sql": str(text)} if len(value) == 1:
-                pieces = tokens(text, dialect_named(EMBEDDED))
-                names = [piece[1:] for kind, piece in pieces if kind == "parameter"]
-                return Sql(text, **{name: self._parameter(name) for name in names})
-            case dict():
-                return {name: self._values(item) for name, item in value.items()}
-            case list():
-                return [self._values(item) for item in value]
-            case str() if (name := value.strip(":${} ")) != value and name in self._parameters:
-                raise ScoreSqlError(f'{value!r} is plain text. Write {{ parameter = "{name}" }}.')
-        return value
-
-    def _parameter(self, name: str) -> Any:
-        if name not in self._parameters:
-            raise ScoreSqlError(f"the parameter {name!r} has no value. Pass --set {name}=...")
-        self._used.add(name)
-        return self._parameters[name]
 
 
 @contextmanager

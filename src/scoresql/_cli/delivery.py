@@ -26,6 +26,10 @@ else:
     Dialect = Literal[tuple(ENGINES)]
 Format = Annotated[Literal["table", "csv", "json"], option("How to print the result.")]
 Print = Annotated[Dialect | None, option("Print the SQL instead of running it.", metavar="DIALECT")]
+Bare = Annotated[
+    bool,
+    option("With --sql: print SQL that a driver can send, without shell commands.", "--bare"),
+]
 Plan = Annotated[
     Literal["auto", "portable", "fast"],
     option("portable is the plain window SQL; fast suits many distinct scores."),
@@ -56,9 +60,7 @@ def deliver(
         float | None, option("The score that --plot marks.", "--threshold")
     ] = None,
     sql: Print = None,
-    bare: Annotated[
-        bool, option("With --sql: no header and no semicolon, for dbt and drivers.", "--bare")
-    ] = False,
+    bare: Bare = False,
     explain: Annotated[bool, option("Print the engine's plan instead.", "--explain")] = False,
     into: Annotated[str | None, option("Save it in this table instead.", metavar="TABLE")] = None,
     key: Annotated[
@@ -91,8 +93,8 @@ def deliver(
             raise ScoreSqlError(f"--{name} needs --into, the table to save into.")
         if marked_threshold is not None and not plot:
             raise ScoreSqlError("--threshold marks a score in the picture, so it needs --plot.")
-        if bare and (into or not sql):
-            raise ScoreSqlError("--bare prints one SELECT, so it needs --sql and no --into.")
+        if bare and not sql:
+            raise ScoreSqlError("--bare changes how SQL is printed, so it needs --sql.")
         given = {"sql": sql, "explain": explain, "into": into, "plot": plot, "require": require}
         for one, other in _EXCLUSIVE:
             if given[one] and given[other]:
@@ -112,7 +114,7 @@ def deliver(
         [chosen] = written_for([request], dialect := dialect_named(sql), None, plan)
         print(f"{query.sql(sql, plan=plan)}\n" if bare else script(chosen, dialect), end="")
     elif sql:
-        print(jobs.script([task], dialect_named(sql), plan), end="")
+        print(jobs.script([task], dialect_named(sql), plan, bare), end="")
     else:
         log_statements(verbose)
         outcomes = carried_out([task], db, format, plan, timeout, max_rows)

@@ -3,7 +3,8 @@
 import inspect
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -17,14 +18,17 @@ from scoresql._cli.help import GroupedHelp
 from scoresql._cli.values import named_values
 from scoresql._engines import dialect_named
 from scoresql._metrics import by_name
-from scoresql._model.arguments import choice
+from scoresql._model.arguments import choice, whole
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.request import titles
 
 if TYPE_CHECKING:
     from scoresql._api.scores import Scores
     from scoresql._judge.gates import Gate
+    from scoresql._model.parameters import Parameter
     from scoresql._model.request import Request
+    from scoresql._render.dialect import Dialect as SqlDialect
+    from scoresql._render.plans import Planned
 
 
 def _scores_or_job(**given: Any) -> "Scores | Path":
@@ -44,10 +48,19 @@ def _export(
     dialect: Annotated[Dialect, option("The engine to write for.")],
     out: Annotated[Path, option("The folder to write to.", metavar="DIR")],
     form: Annotated[
-        Literal["select", "view", "table", "dbt"],
-        option("What each script does, or dbt models.", "--as"),
+        Literal["select", "view", "table", "procedure", "dbt"],
+        option("What to write. A procedure needs a job file as SOURCE.", "--as"),
     ] = "select",
-    prefix: Annotated[str, option("Begins each view's or table's name.")] = "scoresql_",
+    prefix: Annotated[
+        str | None,
+        option(
+            "Begins each name, such as `ml.`. For all but a procedure it defaults to scoresql_."
+        ),
+    ] = None,
+    role: Annotated[
+        str | None,
+        option("The role that is granted the rights to call a procedure.", metavar="NAME"),
+    ] = None,
     metric: Annotated[
         list[str] | None,
         option(
@@ -73,51 +86,113 @@ def _export(
     \b
     Example:
       scoresql export ml.scores --label churned --score p --dialect oracle --out sql --as view
+      scoresql export nightly.toml --dialect postgresql --out sql --as procedure
     """
-    from scoresql._api import job_file
-    from scoresql._api.query import Query
     from scoresql._present.files import write_whole
-    from scoresql._run.runner import written_for
-    from scoresql._tasks import dbt
-    from scoresql._tasks.export import INDEX, UNDO, Export
+    from scoresql._tasks.exports.folder import INDEX
 
-    gates: dict[int, Sequence[Gate]] = {}
     with as_usage_errors():
-        if require and (form != "dbt" or isinstance(described, Path)):
+        is_job = isinstance(described, Path)
+        if require and (form != "dbt" or is_job):
             raise ScoreSqlError("--require is for --as dbt, and a job file has its own gates.")
-        if isinstance(described, Path):
-            if metric:
-                raise ScoreSqlError("A job file names its own metrics. Leave --metric out.")
-            if not (tasks := job_file.read(described, named_values(settings)).tasks):
-                raise ScoreSqlError("The job has no [[metric]] to export.")
-            numbered = dict(enumerate((task.request for task in tasks), 1))
-            gates = {number: task.gates for number, task in enumerate(tasks, 1)}
-        elif metric:
-            numbered = dict(
-                enumerate((_chosen(line, described, db, threshold) for line in metric), 1)
-            )
-        else:
-            numbered = _usual(described, threshold)
-        gates = _gates(require, numbered) if require else gates
-        hinted = [Query(request).parallel(parallel)._request for request in numbered.values()]
-    planned = written_for(hinted, dialect_named(dialect), db, plan)
-    named = list(zip(numbered, titles(hinted), planned, strict=True))
-    if form == "dbt":
-        models = {prefix + title: (one, gates.get(n, [])) for n, title, one in named}
-        files = dbt.files(models, dialect_named(dialect))
-        for path in dbt.stale_gates(out, models, files):
-            say(f"{path} is left from an earlier export. Delete it if that gate is gone.")
+        if metric and is_job:
+            raise ScoreSqlError("A job file names its own metrics. Leave --metric out.")
+        if form == "procedure" and not is_job:
+            raise ScoreSqlError("--as procedure exports a job file, so name one as SOURCE.")
+        if role and form != "procedure":
+            raise ScoreSqlError("--role is for --as procedure.")
+        if parallel is not None:
+            whole("parallel", parallel, 1, 32767)
+    target = _Target(dialect_named(dialect), db, plan, parallel, out, prefix)
+    if isinstance(described, Path):
+        files = _of_job(described, named_values(settings), form, role, target)
     else:
-        stems = {f"{number:02}_{title}": one for number, title, one in named}
-        files = Export(dialect_named(dialect), form, prefix).files(stems)
+        with as_usage_errors():
+            chosen = [_chosen(line, described, db, threshold) for line in metric or []]
+            numbered = dict(enumerate(chosen, 1)) or _usual(described, threshold)
+            gates = _gates(require or [], numbered)
+        files = target.files(form, target.planned(numbered), gates)
     for name in files:
         (out / name).parent.mkdir(parents=True, exist_ok=True)
     write_whole({out / name: text.encode() for name, text in files.items()})
     for name in files:
-        if name not in (INDEX, UNDO):
+        if name != INDEX and not name.startswith("undo/"):
             print(out / name)
     if INDEX in files:
         say(f"{out / INDEX} says what each script does.")
+
+
+@dataclass(frozen=True)
+class _Target:
+    """The options that say how and where to write."""
+
+    dialect: "SqlDialect"
+    db: str | None
+    plan: str
+    parallel: int | None
+    out: Path
+    prefix: str | None
+
+    def planned(self, requests: dict[int, "Request"]) -> dict[int, "Planned"]:
+        from scoresql._run.runner import written_for
+
+        hinted = [replace(request, parallel=self.parallel) for request in requests.values()]
+        planned = written_for(hinted, self.dialect, self.db, self.plan)
+        return dict(zip(requests, planned, strict=True))
+
+    def files(
+        self,
+        form: Any,
+        planned: dict[int, "Planned"],
+        gates: Mapping[int, Sequence["Gate"]],
+        parameters: Sequence["Parameter"] = (),
+    ) -> dict[str, str]:
+        from scoresql._tasks.exports import dbt
+        from scoresql._tasks.exports.folder import Export
+
+        prefix = "scoresql_" if self.prefix is None else self.prefix
+        names = dict(zip(planned, titles([one.request for one in planned.values()]), strict=True))
+        if form != "dbt":
+            stems = {f"{number:02}_{names[number]}": one for number, one in planned.items()}
+            return Export(self.dialect, form, prefix).files(stems)
+        models = {prefix + names[number]: (one, gates[number]) for number, one in planned.items()}
+        files = dbt.files(models, self.dialect, parameters)
+        for path in dbt.stale_gates(self.out, models, files):
+            say(f"{path} is left from an earlier export. Delete it if that gate is gone.")
+        return files
+
+
+def _of_job(
+    path: Path, given: dict[str, Any], form: str, role: str | None, target: _Target
+) -> dict[str, str]:
+    from scoresql._api import job_file
+    from scoresql._tasks.exports.procedure import Procedure, name_after
+
+    if form not in ("procedure", "dbt"):
+        with as_usage_errors():
+            if not (tasks := job_file.read(path, given).tasks):
+                raise ScoreSqlError("The job has no [[metric]] to export.")
+        requests = dict(enumerate((task.request for task in tasks), 1))
+        return target.files(form, target.planned(requests), {})
+    with as_usage_errors():
+        job = job_file.read_open(path, given)
+    planned = job.planned(target.dialect, target.db, target.plan, target.parallel)
+    if form == "dbt":
+        gates = dict(enumerate((task.gates for task in job.tasks), 1))
+        # A project that sets no variable gets the values of --set.
+        variables = [
+            replace(p, has_default=p.has_default or p.name in given) for p in job.parameters
+        ]
+        files = target.files(form, dict(enumerate(planned, 1)), gates, variables)
+        limits = job.limits("dbt project")
+    else:
+        name = name_after(path.stem)
+        role = role or f"{name}_runner"
+        procedure = Procedure((target.prefix or "") + name, job, planned, role, target.dialect)
+        files, limits = procedure.files(), procedure.limits
+    for line in limits:
+        say(line)
+    return files
 
 
 def _gates(texts: list[str], requests: dict[int, "Request"]) -> dict[int, Sequence["Gate"]]:

@@ -11,7 +11,7 @@ from scoresql._cli import delivery, diagnose
 from scoresql._cli.app import option
 from scoresql._cli.cases import Db
 from scoresql._cli.console import say
-from scoresql._cli.delivery import Format, MaxRows, Plan, Print, Settings, Timeout, Verbose
+from scoresql._cli.delivery import Bare, Format, MaxRows, Plan, Print, Settings, Timeout, Verbose
 from scoresql._cli.values import named_values
 from scoresql._engines import dialect_named
 from scoresql._model.errors import ScoreSqlError
@@ -29,6 +29,7 @@ def run(
         option("Write results, saves, gates and findings as one JSON object.", metavar="FILE"),
     ] = None,
     sql: Print = None,
+    bare: Bare = False,
     plan: Plan = "auto",
     timeout: Timeout = None,
     max_rows: MaxRows = 1_000_000,
@@ -45,8 +46,10 @@ def run(
 
     if sql and summary:
         raise ScoreSqlError("--sql and --summary cannot be used together.")
+    if bare and not sql:
+        raise ScoreSqlError("--bare changes how SQL is printed, so it needs --sql.")
     if sql:
-        print(_script(job, named_values(settings), sql, plan), end="")
+        print(_script(job, named_values(settings), sql, plan, bare), end="")
         return
     delivery.log_statements(verbose)
     with _summary_file(summary) as record:
@@ -64,7 +67,7 @@ def run(
     delivery.finish(outcomes, bool(found and found.failures))
 
 
-def _script(job: Path, parameters: dict[str, Any], sql: str, plan: str) -> str:
+def _script(job: Path, parameters: dict[str, Any], sql: str, plan: str, is_bare: bool) -> str:
     from scoresql._api import job_file
     from scoresql._tasks import jobs
     from scoresql._tasks.diagnose import statements
@@ -73,7 +76,9 @@ def _script(job: Path, parameters: dict[str, Any], sql: str, plan: str) -> str:
     if not (read.tasks or read.diagnosis):
         raise ScoreSqlError("The job has no [[metric]] or [diagnose] to print.")
     scripts = [statements(read.diagnosis.question, dialect)] if read.diagnosis else []
-    return "\n".join([*scripts, *([jobs.script(read.tasks, dialect, plan)] if read.tasks else [])])
+    if read.tasks:
+        scripts.append(jobs.script(read.tasks, dialect, plan, is_bare))
+    return "\n".join(scripts)
 
 
 @contextmanager

@@ -44,6 +44,7 @@ _TYPES = {
     "TIMESTAMP.*(TZ|ZONE)": "timestamptz",
     "TIMESTAMP.*": "timestamp",
 }
+_BLOCKS = ("BEGIN\n", "DECLARE\n", "CREATE OR REPLACE PROCEDURE")
 # Older clients drop longer lines. The rest end a statement, even inside quotes.
 _ENDS_ANY = r"^.{2400,}$|^[ \t]*[./]?[ \t]*\n"
 _ENDS_SQL = rf"{_ENDS_ANY}|^.*;[ \t]*\n"
@@ -59,6 +60,8 @@ class Oracle(Dialect):
         "`scoresql selftest --db URL`."
     )
     client = "sqlplus USER@SERVICE @{}"
+    has_procedures = True
+    drivers_take_scripts = False
     nests_with = False
     folds_upwards = True
     reserved = frozenset(_RESERVED.split()) - _UNQUOTED
@@ -115,7 +118,7 @@ class Oracle(Dialect):
     def script_lines(self, statements: Sequence[str]) -> list[str]:
         lines = ["SET DEFINE OFF"] * any("&" in statement for statement in statements)
         for statement in statements:
-            is_block = statement.startswith(("BEGIN\n", "DECLARE\n"))
+            is_block = statement.startswith(_BLOCKS)
             if hazard := re.search(_ENDS_ANY if is_block else _ENDS_SQL, statement, re.MULTILINE):
                 raise ScoreSqlError(
                     f"SQL*Plus would break at the line {hazard[0][:60]!r}. Shorten a very long "
@@ -179,7 +182,8 @@ class Session(LinkedSession):
 
     def _send(self, sql: str) -> Rows:
         try:
-            found = super()._send(sql)
+            # Unlike SQL, PL/SQL keeps its last semicolon.
+            found = super()._send(f"{sql};" if sql.startswith(_BLOCKS) else sql)
         except Exception as error:
             if not self._is_read_only or "ORA-01466" not in str(error) or self._has_read:
                 raise

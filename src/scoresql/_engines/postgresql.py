@@ -33,6 +33,7 @@ class PostgreSQL(Dialect):
     )
     client = "psql -f {}"
     saving_rights = f"{Dialect.saving_rights}, and TEMP on the database"
+    has_procedures = True
     reserved = RESERVED_WORDS | {
         "collation",
         "concurrently",

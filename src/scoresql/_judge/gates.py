@@ -58,7 +58,7 @@ class Gate:
                 f"{request.name} has no column {column!r} to require of. "
                 + suggestion(column, known)
             )
-        text = f"{column} {test} {limit}"
+        text = f"{column} {test} {' '.join(limit.split())}"
         if "previous" not in limit:
             return cls(text, column, test, float(limit), None)
         if not request.period_name:

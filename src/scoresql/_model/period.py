@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from scoresql._model.errors import ScoreSqlError, suggestion
 from scoresql._model.fragments import Sql
+from scoresql._model.parameters import Parameter
 
 # The length of each period, in days or in months.
 LENGTHS = {
@@ -58,10 +59,11 @@ class Period:
                 f"Unknown time zone {self.timezone!r}. `timezone` is UTC or a name such as "
                 f"'Europe/Paris'.{f' {near}' * near.endswith('?')}"
             )
-        for name in ("since", "until"):
-            if (given := getattr(self, name)) is not None:
-                object.__setattr__(self, name, as_date(name, given))
-        if self.since and self.until and self.since > self.until:
+        ends = {"since": self.since, "until": self.until}
+        days = {n: e for n, e in ends.items() if e is not None and not isinstance(e, Parameter)}
+        for name, given in days.items():
+            object.__setattr__(self, name, as_date(name, given))
+        if len(days) == 2 and self.since and self.until and self.since > self.until:
             raise ScoreSqlError(f"`since` is {self.since}, which is after `until`, {self.until}.")
 
 
@@ -108,6 +110,8 @@ def _is_zone(name: object) -> bool:
 def start_of(period: Period, day: dt.date) -> dt.date:
     """The first day of the period that holds this day."""
     unit, length = LENGTHS[period.every]
+    if isinstance(day, Parameter):
+        return day.then("start", period.every)
     if unit == "day":
         return day - dt.timedelta(day.weekday() % length)
     return dt.date(day.year, day.month - (day.month - 1) % length, 1)
@@ -116,6 +120,8 @@ def start_of(period: Period, day: dt.date) -> dt.date:
 def shifted(period: Period, start: dt.date, count: int) -> dt.date:
     """The first day of the period that comes `count` periods after the one beginning at `start`."""
     unit, length = LENGTHS[period.every]
+    if isinstance(start, Parameter):
+        return start.then(unit, count * length)
     if unit == "day":
         return start + dt.timedelta(count * length)
     year, month = divmod(start.year * 12 + start.month - 1 + count * length, 12)

@@ -110,6 +110,16 @@ class Request:
         return f"estimated_{title}" if self.cases.estimate else title
 
     @property
+    def purpose(self) -> str:
+        notes = [self.metric.purpose]
+        if self.cases.estimate:
+            basis = "the reference's rates" if self.cases.reference else "the scores"
+            notes.append(f"It is estimated from {basis}, without labels.")
+        if self.average:
+            notes.append("It is averaged over groups.")
+        return " ".join(notes)
+
+    @property
     def groups(self) -> list[str]:
         """The `by` columns of the result."""
         return [name for name in self.cases.by if not (self.average and name in self.average.over)]

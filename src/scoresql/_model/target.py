@@ -9,9 +9,10 @@ from uuid import UUID
 
 from scoresql._model.arguments import no_url, plain, several
 from scoresql._model.errors import ScoreSqlError, suggestion
+from scoresql._model.parameters import Parameter
 from scoresql._model.request import Request
 
-_KEY_TYPES = str | int | float | Decimal | dt.date | UUID
+_KEY_TYPES = str | int | float | Decimal | dt.date | UUID | Parameter
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from uuid import UUID
 
 from scoresql._model.errors import ScoreSqlError
+from scoresql._model.parameters import Parameter
 
 if TYPE_CHECKING:
     import sqlalchemy
@@ -28,6 +29,9 @@ class Dialect:
     # The tool that runs its scripts, with {} for the file.
     client: ClassVar[str]
     saving_rights: ClassVar[str] = "SELECT, INSERT, DELETE and CREATE TABLE for what is saved"
+    # Can a job be exported as a stored procedure, from its file in statements/procedure?
+    has_procedures: ClassVar[bool] = False
+    drivers_take_scripts: ClassVar[bool] = True
     reads_files: ClassVar[bool] = False
     nests_with: ClassVar[bool] = True
     # Does a statement end with settings, which must not reach the user's views and queries?
@@ -86,6 +90,8 @@ class Dialect:
         match value:
             case None:
                 return "NULL"
+            case Parameter():
+                return value.variable
             case Enum():
                 return self.literal(value.value)
             case bool():

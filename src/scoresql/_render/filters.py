@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 from jinja2 import pass_context
 
+from scoresql._model.parameters import Parameter
 from scoresql._render.dialect import Dialect, wrapped
 from scoresql._render.tokens import verbatim
 
@@ -38,7 +39,9 @@ def of(dialect: Dialect) -> dict[str, Callable[..., Any]]:
         "float32": float32,
         "pieces": _pieces,
         "normal_tail": lambda z: float(f"{NormalDist().cdf(-z):.12g}"),
-        "plus_days": lambda day, count: day + dt.timedelta(count),
+        "plus_days": _plus_days,
+        "schema_of": _schema_of,
+        "dollar_quoted": _dollar_quoted,
         "midnight_in": _midnight_in,
     }
 
@@ -54,6 +57,23 @@ def _aliased(values: Iterable[Any], names: Iterable[str]) -> list[str]:
 
 def _merge(*mappings: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for mapping in mappings for name, value in mapping.items()}
+
+
+def _plus_days(day: dt.date | Parameter, count: int) -> Any:
+    return day.then("day", count) if isinstance(day, Parameter) else day + dt.timedelta(count)
+
+
+def _schema_of(table: str) -> str:
+    """The part before the last one of a name in SQL, if it has one."""
+    parts = re.findall(r'"(?:[^"]|"")*"|[^.]+', table)
+    return str(parts[-2]) if len(parts) > 1 else ""
+
+
+def _dollar_quoted(text: str, tag: str) -> str:
+    """With a tag that the text does not hold."""
+    while f"${tag}" in text:
+        tag += "_"
+    return f"${tag}$\n{text}\n${tag}$"
 
 
 def _midnight_in(day: dt.date, zone: str) -> dt.datetime:

@@ -14,7 +14,7 @@ from scoresql._render.dialect import Dialect
 from scoresql._render.plans import Planned
 from scoresql._render.replacing import asked_groups, matched_groups
 from scoresql._render.statements import render, select
-from scoresql._render.templates import fill_all, save_macros
+from scoresql._render.templates import fill_all, save_macros, value_of
 from scoresql._render.tokens import protected, verbatim
 
 
@@ -77,18 +77,29 @@ def refuse_own_source(request: Request, target: Target, dialect: Dialect) -> Non
 
 
 def job_script(
-    saved: Sequence[tuple[Planned, Target]], printed: Sequence[Planned], dialect: Dialect
+    saved: Sequence[tuple[Planned, Target]],
+    printed: Sequence[Planned],
+    dialect: Dialect,
+    is_bare: bool = False,
 ) -> str:
-    """A script that makes the saves, or stops with an error and makes none; then the SELECTs."""
+    """A script that makes the saves, or stops with an error and makes none; then the SELECTs.
+
+    If it `is_bare`, it has no command of the engine's shell, and so a driver can send it.
+    """
     saves = [
         Save(chosen, target, dialect, dialect.stage_name(target.table, str(number)))
         for number, (chosen, target) in enumerate(saved, 1)
     ]
-    statements = fill_all(save_macros(dialect).script, saves) if saves else []
-    statements += [select(chosen, dialect) for chosen in printed]
-    requests = [*(one.request for one in saves), *(one.request for one in printed)]
-    rights = f"SELECT on the source; {dialect.saving_rights}"
-    comments = [script.purpose(request) for request in requests]
-    comments += script.header(requests[0], dialect, rights)[1:]
-    comments.append("Quality gates are checked by the scoresql command, not by this script.")
-    return script.assembled(comments, statements, dialect, stops_on_error=True)
+    saving, showing = [one.request for one in saves], [one.request for one in printed]
+    sql, statements = save_macros(dialect), []
+    if saves:
+        statements += fill_all(sql.script, saves, script.join_settings(saving, dialect))
+    selects = [select(chosen, dialect) for chosen in printed]
+    settings = script.join_settings(showing, dialect)
+    statements += value_of(sql.under_settings, selects, settings)
+    comments = script.header([*saving, *showing], dialect, dialect.saving_rights if saves else "")
+    comments.append(
+        "This script checks no gates. `scoresql run` does"
+        + (", and so does `export --as procedure`." if dialect.has_procedures else ".")
+    )
+    return script.assembled(comments, statements, dialect, stops_on_error=not is_bare)

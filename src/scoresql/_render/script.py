@@ -2,7 +2,7 @@
 
 import json
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from scoresql._model.fragments import Sql
@@ -10,42 +10,69 @@ from scoresql._model.request import Request
 from scoresql._model.sources import Frame
 from scoresql._render.dialect import Dialect
 from scoresql._render.plans import Planned
+from scoresql._render.rights import tables_read
 from scoresql._render.statements import select
-from scoresql._render.templates import save_macros
+from scoresql._render.templates import dialect_macros, save_macros
 from scoresql._version import __version__
 
 
 def script(chosen: Planned, dialect: Dialect) -> str:
     """One metric's SELECT under its header."""
-    comments = header(chosen.request, dialect, "SELECT on the source")
-    return assembled(comments, [select(chosen, dialect)], dialect)
+    return assembled(header([chosen.request], dialect), [select(chosen, dialect)], dialect)
 
 
-def purpose(request: Request) -> str:
-    return f"{request.title}: {request.metric.purpose}"
-
-
-def header(request: Request, dialect: Dialect, rights: str) -> list[str]:
-    cases = request.cases
-    columns = [f"{role} {quoted(column)}" for role, column in cases.columns.items()]
-    columns += [f"by {quoted(cases.selected[key])}" for key in cases.group_keys]
-    columns += [f"feature {quoted(column)}" for column in cases.features.columns.values()]
-    kept = (
-        "groups"
-        + " and features" * bool(cases.features.columns)
-        + " and labels" * cases.keeps_unlabelled
-    )
+def header(requests: Sequence[Request], dialect: Dialect, further_rights: str = "") -> list[str]:
+    cases = requests[0].cases
+    kept = "groups"
+    if cases.features.columns:
+        kept += " and features"
+    if cases.keeps_unlabelled:
+        kept += " and labels"
+    described = [line for request in requests for line in _sources(request)]
     return [
-        purpose(request),
-        f"Source: {quoted(cases.source)}{', filtered' if cases.is_filtered else ''}; "
-        f"{', '.join(columns)}.",
+        *(f"{request.title}: {request.purpose}" for request in requests),
+        *dict.fromkeys(described),
         "Ties: equal scores form one point, and count half in AUC. A threshold flags scores "
         f"{'>=' if cases.higher_is_positive else '<='} it.",
         f"NULLs: a row with a NULL or NaN in a column above, {kept} aside, is left out. Undefined "
         "values are NULL. With unexpected labels or bad weights a metric gives no rows.",
-        f"Rights: {rights}.",
+        f"Rights: {rights(requests, dialect, further_rights)}.",
+        *(
+            f"Speed: the join to the labels needs {name} = {value}. Without that setting, stale "
+            "statistics can make the join run for hours."
+            for name, value in join_settings(requests, dialect).items()
+        ),
         f"Made by scoresql {__version__} for {dialect.title}.",
     ]
+
+
+def _sources(request: Request) -> Iterator[str]:
+    sides = {
+        "Source": request.cases,
+        "Baseline": request.baseline,
+        "Reference": request.cases.reference,
+    }
+    for title, cases in sides.items():
+        if not cases:
+            continue
+        columns = [f"{role} {quoted(column)}" for role, column in cases.columns.items()]
+        columns += [f"by {quoted(cases.selected[key])}" for key in cases.group_keys]
+        columns += [f"feature {quoted(column)}" for column in cases.features.columns.values()]
+        tables = " with labels from ".join(map(quoted, cases.sources))
+        yield f"{title}: {tables}{', filtered' if cases.is_filtered else ''}; {', '.join(columns)}."
+
+
+def rights(requests: Sequence[Request], dialect: Dialect, further: str = "") -> str:
+    read = tables_read(requests, dialect)
+    names = [quoted(name)[1:-1].replace('\\"', '"') for name in read.names]
+    if not (read.is_complete and names):
+        names.append("whatever else the SQL below reads" if names else "what the SQL below reads")
+    return f"SELECT on {', '.join(names)}{f'; {further}' if further else ''}"
+
+
+def join_settings(requests: Sequence[Request], dialect: Dialect) -> dict[str, str]:
+    joins = any(cases.label_table for request in requests for cases in request.all_cases)
+    return dict(dialect_macros(dialect).join_settings) if joins else {}
 
 
 def assembled(

@@ -137,3 +137,8 @@ def as_windows(name: str, rows: str, cases: object) -> str:
 
 def before_windows(name: str) -> Unwindowed | None:
     return _COLLECTED.get().windows.get(name)
+
+
+def source_name() -> str:
+    """What the steps that are being written read: the source, the baseline or the reference."""
+    return _COLLECTED.get().prefix.partition("_")[0] or "source"

@@ -12,6 +12,7 @@ import jinja2
 from jinja2.ext import Extension
 from jinja2.runtime import Context, Macro
 
+from scoresql._model.parameters import Parameter
 from scoresql._model.period import LENGTHS
 from scoresql._render import filters, steps
 from scoresql._render.dialect import Dialect
@@ -119,11 +120,13 @@ def _environment(dialect: Dialect) -> jinja2.Environment:
     environment.filters["apply"] = lambda item, macro: value_of(macro, item)
     environment.filters["length_of_period"] = LENGTHS.get
     environment.tests["number_text"] = filters.is_number_text
+    environment.tests["parameter"] = lambda value: isinstance(value, Parameter)
     environment.globals |= {"step": steps.step, "result": steps.result, "prefixed": steps.prefixed}
     environment.globals |= {
         "as_cases": steps.as_cases,
         "as_windows": steps.as_windows,
         "before_windows": steps.before_windows,
+        "source_name": steps.source_name,
         "returns": _returns,
         "tuning": TUNING,
         "infinity": math.inf,

@@ -134,8 +134,16 @@ def _warn_of_cut_periods(outcome: Outcome, dialect: Dialect) -> None:
         )
 
 
-def script(tasks: Sequence[Task], dialect: Dialect, wish: str = "auto") -> str:
+def script(
+    tasks: Sequence[Task], dialect: Dialect, wish: str = "auto", is_bare: bool = False
+) -> str:
+    if is_bare and not dialect.drivers_take_scripts:
+        raise ScoreSqlError(
+            f"A driver for {dialect.title} takes one statement at a time, so --bare cannot print "
+            "a script for it. Leave --bare out, and run the script with "
+            f"`{dialect.client.format('FILE')}`."
+        )
     chosen = runner.written_for([task.request for task in tasks], dialect, None, wish)
     pairs = list(zip(chosen, (task.target for task in tasks), strict=True))
     saved = [(one, target) for one, target in pairs if target]
-    return job_script(saved, [one for one, target in pairs if not target], dialect)
+    return job_script(saved, [one for one, target in pairs if not target], dialect, is_bare)

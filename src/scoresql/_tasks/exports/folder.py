@@ -32,7 +32,8 @@ class Export:
         asked = [one.request for one in metrics.values()]
         cases = max((request.cases for request in asked), key=lambda c: len(c.columns))
         scripts = {"00_labels": Planned(inspection.labels(cases))} if cases.labels else {}
-        scripts |= {**metrics, **{stem: Planned(one) for stem, one in _checks(asked).items()}}
+        checks = _checks({stem.partition("_")[2]: one.request for stem, one in metrics.items()})
+        scripts |= {**metrics, **{stem: Planned(one) for stem, one in checks.items()}}
         files = {f"{stem}.sql": self._script(stem, one) for stem, one in scripts.items()}
         requests = {stem: one.request for stem, one in scripts.items()}
         if self.form != "select":
@@ -40,9 +41,8 @@ class Export:
         return files | {INDEX: self._index(requests)}
 
     @property
-    def _rights(self) -> str:
-        creating = "" if self.form == "select" else f", and CREATE {self.form.upper()}"
-        return f"SELECT on the source{creating}"
+    def _creating_rights(self) -> str:
+        return "" if self.form == "select" else f"CREATE {self.form.upper()}"
 
     def _object(self, stem: str) -> str:
         return self.prefix + stem.partition("_")[2]
@@ -56,7 +56,7 @@ class Export:
                 protected(statements[0], dialect),
             )
             statements = fill_all(save_macros(dialect).recreate, self.form, name, query)
-        comments = script.header(chosen.request, dialect, self._rights)
+        comments = script.header([chosen.request], dialect, self._creating_rights)
         return script.assembled(comments, statements, dialect, stops_on_error=True)
 
     def _undo(self, stems: list[str]) -> str:
@@ -74,9 +74,10 @@ class Export:
                 if self.form == "select"
                 else f"{self.form} {script.quoted(self._object(stem))}"
             )
-            cells = [f"{stem}.sql", request.metric.purpose, ", ".join(sources), made]
-            return f"| {' | '.join(_markdown(cell) for cell in cells)} |"
+            cells = [f"{stem}.sql", request.purpose, ", ".join(dict.fromkeys(sources)), made]
+            return f"| {' | '.join(markdown(cell) for cell in cells)} |"
 
+        rights = script.rights(list(requests.values()), self.dialect, self._creating_rights)
         undoing = f"Each replaces its own {self.form}, and `{UNDO}` drops them all."
         lines = [
             f"# Metrics for {self.dialect.title}",
@@ -91,7 +92,7 @@ class Export:
             "",
             "## Rights",
             "",
-            f"The scripts need {self._rights}.",
+            f"The scripts need {markdown(rights)}.",
             "",
             "## When a metric has no rows",
             "",
@@ -106,25 +107,30 @@ class Export:
         return "\n".join(lines) + "\n"
 
 
-def _checks(requests: list[Request]) -> dict[str, Request]:
-    """One script for each different set of columns that the metrics read, with all their checks."""
-    found: list[Request] = []
-    for request in requests:
+def _checks(requests: Mapping[str, Request]) -> dict[str, Request]:
+    """One script for each different set of rows and columns that the metrics read."""
+    alike: list[tuple[object, list[tuple[str, Request]]]] = []
+    for title, request in requests.items():
         for cases in request.all_cases:
-            one = inspection.verdict(request.of_alone(cases))
-            alike = [
-                o
-                for o in found
-                if (o.cases.source, o.cases.columns) == (cases.source, cases.columns)
-            ]
-            for other in alike:
-                found.remove(other)
-                ours, theirs = one.checks, other.checks
-                probabilities = ours.probabilities or theirs.probabilities
-                one = replace(one, checks=Checks(probabilities, ours.squares or theirs.squares))
-            found.append(one)
-    return {f"99_checks{f'_{n}' * (n > 1)}": request for n, request in enumerate(found, 1)}
+            side = "baseline" if cases is request.baseline else "reference"
+            name = title if cases is request.cases else f"the {side} of {title}"
+            rows = cases.sources, cases.columns, repr(cases.where), cases.dates, cases.estimate
+            if not (known := next((users for one, users in alike if one == rows), None)):
+                alike.append((rows, known := []))
+            known.append((name, inspection.verdict(request.of_alone(cases))))
+    return {
+        f"99_checks{f'_{number}' if number > 1 else ''}": _with_all_checks(users)
+        for number, (_, users) in enumerate(alike, 1)
+    }
 
 
-def _markdown(text: str) -> str:
+def _with_all_checks(users: list[tuple[str, Request]]) -> Request:
+    names, requests = [name for name, _ in users], [request for _, request in users]
+    last = max(requests, key=lambda one: one.checks_probabilities)
+    checks = Checks(last.checks.probabilities, any(one.checks.squares for one in requests))
+    purpose = f"Which check of the input fails, for {', '.join(names)}."
+    return replace(last, checks=checks, metric=replace(last.metric, purpose=purpose))
+
+
+def markdown(text: str) -> str:
     return "".join(f"\\{mark}" if mark in "\\|<>[]*`&" else mark for mark in text)

@@ -1,5 +1,6 @@
 """Metrics as the models of a dbt project, with their columns' descriptions, and gates as tests."""
 
+import datetime as dt
 import json
 import re
 from collections.abc import Container, Iterable, Mapping, Sequence
@@ -11,17 +12,23 @@ from scoresql._judge.gates import Gate
 from scoresql._metrics.glossary import meaning
 from scoresql._model.cases import Cases, Source
 from scoresql._model.errors import ScoreSqlError
+from scoresql._model.parameters import Parameter
 from scoresql._model.request import Request
 from scoresql._render.dialect import Dialect
 from scoresql._render.plans import Planned
 from scoresql._render.statements import select
 from scoresql._render.templates import fill, macros
+from scoresql._tasks.exports.gates import GateSql
 
 # Stands for a table until the SQL is written, with the table's place among all.
 _MARK = "scoresql_dbt_table_"
 
 
-def files(models: Mapping[str, tuple[Planned, Sequence[Gate]]], dialect: Dialect) -> dict[str, str]:
+def files(
+    models: Mapping[str, tuple[Planned, Sequence[Gate]]],
+    dialect: Dialect,
+    parameters: Sequence[Parameter] = (),
+) -> dict[str, str]:
     """Each file's text, by its path in the project. `models` is keyed by the models' names."""
     tables: list[str] = []
     texts, sql = {}, macros(dialect, "statements/gate")
@@ -34,7 +41,8 @@ def files(models: Mapping[str, tuple[Planned, Sequence[Gate]]], dialect: Dialect
         statement = select(
             replace(chosen, request=marked), dialect, ("has_labels",) if waits else ()
         )
-        texts[f"models/{name}.sql"] = _with_relations(statement, tables, dialect)
+        model = _with_relations(statement, tables, dialect)
+        texts[f"models/{name}.sql"] = _with_variables(model, parameters, dialect)
         tests = {"has_rows": fill(sql.has_no_rows, _MARK)}
         tests |= {
             f"gate_{n}": _gate_test(gate, request, dialect) for n, gate in enumerate(gates, 1)
@@ -97,18 +105,32 @@ def _inert(text: str) -> str:
 
 
 def _gate_test(gate: Gate, request: Request, dialect: Dialect) -> str:
-    name, period = request.period_name, request.cases.period
-    groups = [dialect.identifier(group) for group in request.groups if group != name]
-    return f"-- {gate.text}\n" + fill(
-        macros(dialect, "statements/gate").failures,
-        _MARK,
-        gate,
-        name and dialect.identifier(name),
-        period and period.every,
-        groups,
-        request.row_keys,
-        gate.waits(request),
-    )
+    failures = macros(dialect, "statements/gate").failures
+    return f"-- {gate.text}\n{fill(failures, _MARK, GateSql.of(gate, request, dialect))}"
+
+
+def _with_variables(model: str, parameters: Sequence[Parameter], dialect: Dialect) -> str:
+    for parameter in parameters:
+        value = _variable(parameter, dialect).replace("\\", r"\\")
+        model = re.sub(rf"\b{parameter.variable}\b", value, model)
+    return model
+
+
+def _variable(parameter: Parameter, dialect: Dialect) -> str:
+    """Jinja that writes the variable as a literal, or fails. It can never write other SQL."""
+    example = parameter.example
+    default = str(example) if isinstance(example, dt.date) else example
+    value = f"var({parameter.name!r}{f', {default!r}' if parameter.has_default else ''})"
+    if parameter.type == "boolean":
+        literals = {"true": dialect.boolean(True), "false": dialect.boolean(False)}
+        return f"({{{{ {literals}[{value} | string | lower] }}}})"
+    if parameter.type in ("integer", "decimal"):
+        return f"({{{{ {value} + 0 }}}})"
+    escapes = {mark: dialect.text(mark).partition("'")[2][:-1] for mark in "\\'"}
+    text = f"{value} | string" + "".join(f" | replace({m!r}, {e!r})" for m, e in escapes.items())
+    # The literal of any such value shows what stands around the quotes.
+    before, _, after = dialect.literal("\\" if parameter.type == "text" else example).split("'", 2)
+    return f"{before}'{{{{ {text} }}}}'{after}"
 
 
 def _model(name: str, request: Request, waits: bool) -> dict[str, Any]:
@@ -121,7 +143,7 @@ def _model(name: str, request: Request, waits: bool) -> dict[str, Any]:
     meanings |= {column: meaning(column) for column in request.columns}
     return {
         "name": name,
-        "description": request.metric.purpose,
+        "description": request.purpose,
         "config": {"materialized": "table"},
         "columns": [{"name": _inert(c), "description": text} for c, text in meanings.items()],
     }

@@ -1,0 +1,29 @@
+"""A gate as SQL over a stored result."""
+
+from dataclasses import dataclass
+
+from scoresql._judge.gates import Gate
+from scoresql._model.request import Request
+from scoresql._render.dialect import Dialect
+from scoresql._render.tokens import verbatim
+
+
+@dataclass(frozen=True)
+class GateSql:
+    """What the macros of statements/gate need of a gate and its result."""
+
+    gate: Gate
+    # The names as SQL: of the period, of the other groups, and of what tells a group's rows apart.
+    period: str | None
+    groups: list[str]
+    row_keys: list[str]
+    every: str | None
+    # Has the result the column scoresql_has_labels, and are periods without labels passed over?
+    waits: bool
+
+    @classmethod
+    def of(cls, gate: Gate, request: Request, dialect: Dialect) -> "GateSql":
+        names = {name: verbatim(dialect.identifier(name)) for name in request.groups}
+        period = names.pop(request.period_name or "", None)
+        every = request.cases.period.every if request.cases.period else None
+        return cls(gate, period, list(names.values()), request.row_keys, every, gate.waits(request))
