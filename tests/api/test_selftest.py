@@ -3,6 +3,7 @@ import re
 import pytest
 
 from scoresql._api import selftest
+from scoresql._api.selftest import answers, rows
 from scoresql._engines.connect import connect
 from scoresql._metrics import by_name
 from tests.support.databases import new_name
@@ -13,7 +14,8 @@ def test_selftest_passes_and_covers_every_metric(db):
     with connect(db.engine, None) as session:
         outcomes = dict(selftest.run(session, new_name()))
     if getattr(db.engine, "driver", "") == "h2":
-        # It lacks Oracle's table of plans.
+        # It lacks PL/SQL, and Oracle's table of plans.
+        assert "Syntax error" in outcomes.pop("procedure")
         assert "DBMS_XPLAN" in outcomes.pop("explain")
     if db.dialect == "snowflake":
         # fakesnow lacks EXPLAIN USING TEXT.
@@ -23,7 +25,7 @@ def test_selftest_passes_and_covers_every_metric(db):
 
 
 def test_selftest_reports_a_wrong_answer(duck, monkeypatch):
-    monkeypatch.setattr(selftest, "_ROWS", [selftest._ROWS[1], *selftest._ROWS[1:]])
+    monkeypatch.setattr(rows, "_ROWS", [rows._ROWS[1], *rows._ROWS[1:]])
     with connect(duck.engine, None) as session:
         assert "roc_auc is" in dict(selftest.run(session))["auc"]
 
@@ -46,7 +48,7 @@ def test_selftest_drops_only_its_own_table(cli, pg, postgresql_url):
 @pytest.mark.parametrize("db", ["spark", "trino", "bigquery"], indirect=True)
 def test_its_rows_and_further_checks_on_the_slowest_engines(db, monkeypatch):
     """Other tests run each metric there."""
-    monkeypatch.setattr(selftest, "METRICS", selftest.METRICS[:1])
+    monkeypatch.setattr(answers, "METRICS", answers.METRICS[:1])
     with connect(db.engine, None) as session:
         outcomes = dict(selftest.run(session, None if db.dialect == "bigquery" else new_name()))
     assert {name: fault for name, fault in outcomes.items() if fault} == {}

@@ -1,0 +1,33 @@
+"""The rows of the self-test, which need no table."""
+
+import datetime as dt
+import math
+
+from scoresql._model.fragments import Sql
+from scoresql._render.dialect import Dialect
+from scoresql._render.templates import fill, macros
+
+_COLUMNS = ("region", "label", "guess", "p", "single", "w", "scored_on")
+# In the north, positives weigh 4 and negatives 6, and two scores tie. The NULL region is perfect.
+_ROWS = [
+    ("north", 1, 1, 0.9, 0.7, 2),
+    ("north", 0, 1, 0.8, 0.7, 1),
+    ("north", 1, 0, 0.6, 0.1, 1),
+    ("north", 0, 0, 0.6, 0.1, 3),
+    ("north", 1, 1, 0.3, 0.1, 1),
+    ("north", 0, 0, 0.1, 0.1, 2),
+    ("north", None, 0, 0.5, 0.1, 1),
+    ("north", 1, None, None, None, 1),
+    (None, 1, 1, 0.75, math.inf, 1),
+    (None, 0, 0, 0.25, -math.inf, 1),
+    (None, 1, None, math.nan, math.nan, 1),
+]
+
+
+_DAYS = [dt.date(2025, 12, 31)] * 3 + [dt.date(2026, 1, 4)] * 5 + [dt.date(2026, 1, 5)] * 3
+
+
+def inline_rows(dialect: Dialect) -> Sql:
+    rows = [(*row, day) for row, day in zip(_ROWS, _DAYS, strict=True)]
+    macro = macros(dialect, "statements/inline_rows").inline_rows
+    return Sql(fill(macro, _COLUMNS, rows, ("p", "single", "w"), "single"))
