@@ -5,7 +5,7 @@ WITH
 given_65b8e381 AS (SELECT COLUMNS('') FROM scores)
 SELECT * FROM (
 WITH
--- The only step that names this table.
+-- The only step that reads the source.
 source_rows AS (
     SELECT
         scores.y AS label,

@@ -5,7 +5,7 @@ given_65b8e381 AS (SELECT COLUMNS('') FROM scores),
 given_76253233 AS (SELECT COLUMNS('') FROM baseline)
 SELECT * FROM (
 WITH
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the baseline. NaN counts as missing.
 baseline_cases AS (
     SELECT
         IF(isNaN(CAST(baseline.q AS Nullable(Float64))), NULL, CAST(baseline.q AS Nullable(Float64)) + 0) AS feature_1,
@@ -111,7 +111,7 @@ baseline_checked AS (
         END AS fault
     FROM baseline_bins
 ),
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the source. NaN counts as missing.
 cases AS (
     SELECT
         IF(isNaN(CAST(scores.q AS Nullable(Float64))), NULL, CAST(scores.q AS Nullable(Float64)) + 0) AS feature_1,

@@ -1,7 +1,7 @@
 -- Plan: one sort of the rows, for their ranks.
 -- Limits: none, as the sort spills to disk. Few distinct scores suit the portable plan.
 WITH
--- The only step that names this table.
+-- The only step that reads the source.
 source_rows AS (
     SELECT
         scores.y AS label,

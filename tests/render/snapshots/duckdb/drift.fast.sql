@@ -1,7 +1,7 @@
 -- Plan: bands of scores are counted, and only those that matter are sorted.
 -- Limits: none. Over 100 groups, or few distinct scores, suit the portable plan.
 WITH
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the baseline. NaN counts as missing.
 baseline_cases AS (
     SELECT
         NULLIF(CAST(baseline.q AS DOUBLE), 'NaN') AS feature_1,
@@ -163,7 +163,7 @@ baseline_checked AS (
     FROM baseline_bins
     CROSS JOIN baseline_checked_totals
 ),
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the source. NaN counts as missing.
 cases AS (
     SELECT
         NULLIF(CAST(scores.q AS DOUBLE), 'NaN') AS feature_1,

@@ -1,5 +1,5 @@
 WITH
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the baseline. NaN counts as missing.
 baseline_cases AS (
     SELECT
         NULLIF(CAST(baseline.q AS BINARY_DOUBLE), CAST('NaN' AS BINARY_DOUBLE)) AS score
@@ -64,7 +64,7 @@ baseline_bins AS (
         END AS low
     FROM baseline_gaps
 ),
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the source. NaN counts as missing.
 cases AS (
     SELECT
         NULLIF(CAST(scores.p AS BINARY_DOUBLE), CAST('NaN' AS BINARY_DOUBLE)) AS score

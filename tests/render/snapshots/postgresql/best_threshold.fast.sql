@@ -1,7 +1,7 @@
 -- Plan: bands of scores are counted, and only those that matter are sorted.
 -- Limits: none. Over 100 groups, or few distinct scores, suit the portable plan.
 WITH
--- The only step that names this table.
+-- The only step that reads the source.
 source_rows AS (
     SELECT
         scores.y AS label,

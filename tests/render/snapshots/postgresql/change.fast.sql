@@ -2,7 +2,7 @@
 -- Limits: no rows if there are over 30,000,000 values to gather. One process holds up
 -- to 18 bytes for each number. With a work_mem under 128MB it may take twice as long.
 WITH
--- The only step that names this table.
+-- The only step that reads the source.
 source_rows AS (
     SELECT
         scores.y AS label,
@@ -21,7 +21,7 @@ cases AS (
         NULLIF(CAST(score AS DOUBLE PRECISION), 'NaN') AS score
     FROM source_rows
 ),
--- The only step that names this table.
+-- The only step that reads the baseline.
 baseline_source_rows AS (
     SELECT
         baseline.y AS label,

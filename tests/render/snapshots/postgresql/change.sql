@@ -1,5 +1,5 @@
 WITH
--- The only step that names this table.
+-- The only step that reads the source.
 source_rows AS (
     SELECT
         scores.y AS label,
@@ -18,7 +18,7 @@ cases AS (
         NULLIF(CAST(score AS DOUBLE PRECISION), 'NaN') AS score
     FROM source_rows
 ),
--- The only step that names this table.
+-- The only step that reads the baseline.
 baseline_source_rows AS (
     SELECT
         baseline.y AS label,

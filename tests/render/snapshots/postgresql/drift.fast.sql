@@ -2,7 +2,7 @@
 -- Limits: none. Over 100 groups, or few distinct scores, suit the portable plan.
 -- Plan: one read counts the bins of all features, at any size.
 WITH
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the baseline. NaN counts as missing.
 baseline_cases AS (
     SELECT
         NULLIF(CAST(baseline.q AS DOUBLE PRECISION), 'NaN') AS feature_1,
@@ -162,7 +162,7 @@ baseline_checked AS (
         END AS fault
     FROM baseline_bins
 ),
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the source. NaN counts as missing.
 cases AS (
     SELECT
         NULLIF(CAST(scores.q AS DOUBLE PRECISION), 'NaN') AS feature_1,

@@ -1,5 +1,5 @@
 WITH
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the baseline. NaN counts as missing.
 baseline_cases AS (
     SELECT
         NULLIF(CAST(baseline.q AS DOUBLE PRECISION), 'NaN') AS feature_1,
@@ -102,7 +102,7 @@ baseline_checked AS (
         END AS fault
     FROM baseline_bins
 ),
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the source. NaN counts as missing.
 cases AS (
     SELECT
         NULLIF(CAST(scores.q AS DOUBLE PRECISION), 'NaN') AS feature_1,

@@ -2,7 +2,7 @@
 -- Limits: no rows if there are over 30,000,000 values to gather. One process holds up
 -- to 18 bytes for each number. With a work_mem under 128MB it may take twice as long.
 WITH
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the baseline. NaN counts as missing.
 baseline_cases AS (
     SELECT
         NULLIF(CAST(baseline.q AS DOUBLE PRECISION), 'NaN') AS score
@@ -114,7 +114,7 @@ baseline_bins AS MATERIALIZED (
     FROM baseline_gaps
     WINDOW rising AS (ORDER BY lowest ASC NULLS LAST)
 ),
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the source. NaN counts as missing.
 cases AS (
     SELECT
         NULLIF(CAST(scores.p AS DOUBLE PRECISION), 'NaN') AS score

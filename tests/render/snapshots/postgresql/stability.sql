@@ -1,5 +1,5 @@
 WITH
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the baseline. NaN counts as missing.
 baseline_cases AS (
     SELECT
         NULLIF(CAST(baseline.q AS DOUBLE PRECISION), 'NaN') AS score
@@ -67,7 +67,7 @@ baseline_bins AS MATERIALIZED (
     FROM baseline_gaps
     WINDOW rising AS (ORDER BY lowest ASC NULLS LAST)
 ),
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the source. NaN counts as missing.
 cases AS (
     SELECT
         NULLIF(CAST(scores.p AS DOUBLE PRECISION), 'NaN') AS score

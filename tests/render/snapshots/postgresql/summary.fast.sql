@@ -2,7 +2,7 @@
 -- Limits: no rows if a sorted class has over 10,000,000 cases. Each worker holds up to
 -- 16 bytes for each. Written without a connection, it stores the rows, and so is slower.
 WITH
--- The only step that names this table.
+-- The only step that reads the source.
 source_rows AS (
     SELECT
         scores.y AS label,

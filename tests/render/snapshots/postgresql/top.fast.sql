@@ -1,7 +1,7 @@
 -- Plan: only the rows with the highest scores are sorted.
 -- Limits: none.
 WITH
--- The only step that names this table.
+-- The only step that reads the source.
 source_rows AS (
     SELECT
         scores.y AS label,

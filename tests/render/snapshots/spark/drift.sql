@@ -1,5 +1,5 @@
 WITH
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the baseline. NaN counts as missing.
 baseline_cases AS (
     SELECT
         NULLIF(CAST(baseline.q AS DOUBLE), CAST('NaN' AS DOUBLE)) AS feature_1,
@@ -113,7 +113,7 @@ baseline_checked AS (
     FROM baseline_bins
     CROSS JOIN baseline_checked_totals
 ),
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the source. NaN counts as missing.
 cases AS (
     SELECT
         NULLIF(CAST(scores.q AS DOUBLE), CAST('NaN' AS DOUBLE)) AS feature_1,

@@ -1,5 +1,5 @@
 WITH
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the baseline. NaN counts as missing.
 baseline_cases AS (
     SELECT
         IF(IS_NAN(CAST(baseline.q AS DOUBLE)), NULL, CAST(baseline.q AS DOUBLE) + 0) AS feature_1,
@@ -107,7 +107,7 @@ baseline_checked AS (
         END AS fault
     FROM baseline_bins
 ),
--- The only step that names this table. NaN counts as missing.
+-- The only step that reads the source. NaN counts as missing.
 cases AS (
     SELECT
         IF(IS_NAN(CAST(scores.q AS DOUBLE)), NULL, CAST(scores.q AS DOUBLE) + 0) AS feature_1,

@@ -1,7 +1,7 @@
 -- Plan: a window inside each band of scores, so that no partition holds them all.
 -- Limits: equal scores share a partition. It fails if two reads of the source differ.
 WITH
--- The only step that names this table.
+-- The only step that reads the source.
 source_rows AS (
     SELECT
         scores.y AS label,
