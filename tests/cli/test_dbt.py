@@ -20,13 +20,28 @@ labels = "outcomes"
 on = "id"
 label = "y"
 score = "p"
-period = "d"
+period = {{ column = "d", since = {{ parameter = "since" }} }}
 where = {{ note = "{{{{ 1 }}}} {{% raw" }}
 [[metric]]
 name = "auc"
 require = [
     "roc_auc >= 0.7", "roc_auc >= previous - 0.1", "roc_auc >= 0.9", "roc_auc >= 0.7 * previous"
 ]
+"""
+
+VARIABLE_JOB = """
+version = 1
+[parameters]
+team = "it's \\\\"
+least = 0
+[scores]
+source = "{table}"
+label = "y"
+score = "p"
+period = {{ column = "d", since = {{ parameter = "since" }} }}
+where = {{ sql = "team = :team AND p >= :least" }}
+[[metric]]
+name = "auc"
 """
 
 
@@ -67,6 +82,23 @@ def test_a_sources_name_stays_text_in_the_yaml(cli, tmp_path):
     assert names == ["{% raw %}", "{{ 1+1 }}"]
 
 
+def test_a_jobs_parameters_become_variables_that_stay_values(cli, pg, tmp_path):
+    days, teams = [dt.date(2026, 1, 1 + i // 2) for i in range(4)], ["it's \\"] * 4
+    table = pg.table(y=[1, 0, 0, 1], p=[4, 3, 2, 1], d=days, team=teams)
+    (tmp_path / "job.toml").write_text(VARIABLE_JOB.format(table=table))
+    cli("export", "job.toml", "--dialect", "postgresql", "--as", "dbt", "--out", ".")
+    model = jinja2.Template((tmp_path / "models/scoresql_auc.sql").read_text())
+
+    def areas(**given):
+        sql = model.render(ref=str, var=lambda name, *default: given.get(name, *default))
+        return [row[-1] for row in pg.execute(sql)]
+
+    assert areas(since="2026-01-01") == [1, 0]
+    assert areas(since="2026-01-02") == [0]
+    assert areas(since="2026-01-01", least=1.5) == [1, None]
+    assert areas(since="2026-01-01", team="x' OR 'a' = 'a") == []
+
+
 @pytest.mark.slow
 def test_dbt_builds_the_models_and_runs_the_gates(cli, pg, tmp_path):
     program = shutil.which("dbt", path=f"{ROOT / '.venv-dbt/bin'}{os.pathsep}{os.environ['PATH']}")
@@ -100,7 +132,11 @@ def test_dbt_builds_the_models_and_runs_the_gates(cli, pg, tmp_path):
     (tmp_path / "profiles.yml").write_text(json.dumps(profile))
     environment = os.environ | {"DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "DO_NOT_TRACK": "1"}
     done = subprocess.run(
-        [program, "build"], cwd=tmp_path, env=environment, capture_output=True, text=True
+        [program, "build", "--vars", "{since: 2026-01-01}"],
+        cwd=tmp_path,
+        env=environment,
+        capture_output=True,
+        text=True,
     )
     assert "Done." in done.stdout, done.stdout
     results = json.loads((tmp_path / "target/run_results.json").read_text())["results"]

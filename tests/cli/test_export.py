@@ -76,3 +76,62 @@ def test_with_a_database_the_statements_suit_the_table(cli, pg, postgresql_url, 
 def test_bare_prints_the_statement_alone(cli, pg):
     line = ["auc", pg.table(y=[1, 0], p=[2, 1]), *COLUMNS[:4], "--sql", "postgresql", "--bare"]
     assert pg.execute(f"SELECT roc_auc FROM ({cli(*line).stdout}) model") == [(1,)]
+
+
+def test_a_view_is_replaced_by_one_with_other_columns(cli, pg, tmp_path):
+    table, prefix = pg.table(y=[1, 0], p=[0.9, 0.1], g=["a", "a"]), f"{new_name()}_"
+    line = f"export {table} --dialect postgresql --as view --prefix {prefix} --metric auc"
+    for more in ([], ["--by", "g"]):
+        cli(*line.split(), *COLUMNS, *more)
+        for text in scripts(tmp_path).values():
+            shells.psql(pg, text)
+    assert pg.execute(f"SELECT g, roc_auc FROM {prefix}auc") == [("a", 1)]
+
+
+def test_the_header_names_every_table_and_the_setting_for_the_join(cli):
+    line = "change ml.scored --labels ml.outcomes --on id --label y --score p --baseline ml.past"
+    script = cli(*line.split(), "--sql", "postgresql").stdout
+    assert "Rights: SELECT on ml.scored, ml.outcomes, ml.past." in script
+    assert "enable_nestloop = off" in script
+    assert script.count("The only step that reads the source") == 1
+
+
+JOINED = """
+version = 1
+[scores]
+source = "{scores}"
+labels = "{labels}"
+on = "id"
+label = "y"
+score = "p"
+[[metric]]
+name = "auc"
+into = "{into}"
+[[metric]]
+name = "auc"
+estimated = true
+[[metric]]
+name = "stability"
+baseline = {{ source = "{scores}", score = "p" }}
+"""
+
+
+def test_a_bare_job_goes_through_a_driver(cli, pg, tmp_path):
+    tables = {"scores": pg.table(id=[1, 2], p=[0.9, 0.1]), "labels": pg.table(id=[1, 2], y=[1, 0])}
+    (tmp_path / "job.toml").write_text(JOINED.format(**tables, into=(into := new_name())))
+    script = cli("run", "job.toml", "--sql", "postgresql", "--bare").stdout
+    assert "SET LOCAL enable_nestloop = off" in script
+    with pg.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        connection.connection.driver_connection.execute(script)
+    assert pg.execute(f"SELECT roc_auc FROM {into}") == [(1,)]
+    assert "Leave --bare out" in cli("run", "job.toml", "--sql=oracle", "--bare", status=1).stderr
+
+
+def test_each_script_has_a_description_of_its_own(cli, tmp_path):
+    (tmp_path / "job.toml").write_text(JOINED.format(scores="a", labels="b", into="c"))
+    cli("export", "job.toml", "--dialect", "oracle", "--out", "sql")
+    lines = (tmp_path / "sql" / "README.md").read_text().splitlines()
+    described = dict(line.split(" | ")[:2] for line in lines if ".sql |" in line)
+    assert len(set(described.values())) == len(described) > 5
+    [estimated] = [text for name, text in described.items() if name.startswith("| 02")]
+    assert "stimate" in estimated

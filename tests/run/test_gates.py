@@ -1,15 +1,21 @@
-"""One table of cases, against the gates in Python and the same gates as dbt tests."""
+"""One table of cases, against the gates in Python and the same gates in dbt and a procedure."""
 
 import datetime as dt
+import random
 import re
+from dataclasses import replace
 
 import pytest
+import sqlalchemy as sa
 
 from scoresql import Classes, Period, Scores, ScoreSqlWarning
 from scoresql._engines import dialect_named
 from scoresql._judge.gates import Gate
 from scoresql._render.plans import Planned
-from scoresql._tasks import dbt
+from scoresql._tasks.exports import dbt
+from scoresql._tasks.exports.open_job import OpenJob
+from scoresql._tasks.exports.procedure import Procedure
+from scoresql._tasks.jobs import Task
 from tests.support.databases import new_name
 
 # A day's labels by their AUC, best score first. "." waits for labels, and "-" has no rows.
@@ -59,15 +65,47 @@ def failing(lines):
 @pytest.mark.parametrize("engine", ["pg", "duck"])
 @pytest.mark.parametrize(("days", "metric", "gate", "wanted"), CASES)
 def test_python_and_sql_fail_the_same_groups(request, engine, days, metric, gate, wanted):
-    db, model = request.getfixturevalue(engine), new_name()
+    db = request.getfixturevalue(engine)
     query = query_of(table(db, days), metric)
     assert failing(db.run(query).failures(gate)) == wanted
-    gates = [Gate.parsed(gate, query._request)]
+    assert failing_in_dbt(db, query, gate) == wanted
+
+
+def failing_in_dbt(db, query, gate):
+    model, gates = new_name(), [Gate.parsed(gate, query._request)]
     files = dbt.files({model: (Planned(query._request), gates)}, dialect_named(db.dialect))
     texts = {path: re.sub(r"{{ ref\('(\w+)'\) }}", r"\1", text) for path, text in files.items()}
     db.execute(f"CREATE TABLE {model} AS {texts[f'models/{model}.sql']}")
     rows = db.execute(texts[f"tests/{model}_gate_1.sql"])
-    assert "".join(sorted({row[0] for row in rows})) == wanted
+    return "".join(sorted({row[0] for row in rows}))
+
+
+@pytest.mark.parametrize(("days", "metric", "gate", "wanted"), CASES)
+def test_a_procedure_fails_the_same_groups(pg, days, metric, gate, wanted):
+    request, dialect = query_of(table(pg, days), metric)._request, dialect_named("postgresql")
+    tasks = [Task(request, None, [Gate.parsed(gate, request)])]
+    job = OpenJob(tasks, tasks, [], {}, [], [])
+    procedure = Procedure(new_name(), job, [Planned(request)], "nobody", dialect)
+    alone, message = (
+        replace(pg, engine=pg.engine.execution_options(isolation_level="AUTOCOMMIT")),
+        "",
+    )
+    alone.execute(";".join(procedure.definition()))
+    try:
+        alone.execute(procedure.call())
+    except sa.exc.DBAPIError as error:
+        message = str(error.orig)
+    assert ("Failed gates" in message) == bool(message)
+    assert failing(re.findall(r"g=\w", message)) == wanted
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_python_and_sql_agree_on_random_histories(duck, seed):
+    draw = random.Random(seed)
+    days = {group: "1" + "".join(draw.choices("11170?..--", k=4)) for group in "abcdef"}
+    _, metric, gate, _ = CASES[seed % len(CASES)]
+    query = query_of(table(duck, days), metric)
+    assert failing_in_dbt(duck, query, gate) == failing(duck.run(query).failures(gate)), days
 
 
 def test_every_plan_tells_which_periods_have_labels(db):

@@ -26,8 +26,12 @@ def duckdb(path, script):
 
 
 def _rows(line, script):
-    output = subprocess.check_output(line, input=script.encode(), stderr=subprocess.PIPE).decode()
-    return list(csv.DictReader(io.StringIO(output, newline="")))
+    done = subprocess.run(line, input=script.encode(), capture_output=True)
+    if done.returncode:
+        error = subprocess.CalledProcessError(done.returncode, line, done.stdout, done.stderr)
+        error.add_note(done.stderr.decode())
+        raise error
+    return list(csv.DictReader(io.StringIO(done.stdout.decode(), newline="")))
 
 
 def as_values(rows):

@@ -1,0 +1,183 @@
+"""An exported procedure on PostgreSQL, called by a role that has only the exported grants."""
+
+import datetime as dt
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import sqlalchemy as sa
+
+from tests.support import shells
+from tests.support.databases import Database, new_name
+from tests.support.needs import ROOT
+
+JOB = """
+version = 1
+[parameters]
+note = "it's $procedure$ 100%"
+least = 0.0
+[scores]
+source = "{scores}"
+labels = "{labels}"
+on = "id"
+label = "y"
+score = "p"
+by = ["model"]
+period = {{ column = "scored_on", since = {{ parameter = "since" }} }}
+where = {{ sql = "scores.p >= :least" }}
+[[metric]]
+name = "auc"
+into = "{into}_auc"
+key = {{ note = {{ parameter = "note" }} }}
+replace = ["period"]
+require = ["roc_auc >= 0.6"]
+[[metric]]
+name = "volume"
+into = "{into}_volume"
+replace = ["period", "model"]
+"""
+DAYS = [dt.date(2026, 3, day) for day in (8, 9, 10)]
+
+
+class Installed:
+    def __init__(self, cli, pg, folder, *options):
+        self.cli, self.pg, self.folder, self.name = cli, pg, folder, new_name()
+        draw, count = random.Random(1), 240
+        labels = [draw.randrange(2) for _ in range(count)]
+        self.labels = pg.table(id=list(range(count)), y=labels)
+        self.scores = pg.table(
+            id=list(range(count)),
+            model=["a", None] * (count // 2),
+            scored_on=DAYS * (count // 3),
+            p=[round(0.4 * label + 0.6 * draw.random(), 2) for label in labels],
+        )
+        for stem in (self.name, f"{self.name}_twin"):
+            text = JOB.format(scores=self.scores, labels=self.labels, into=stem)
+            (folder / f"{stem}.toml").write_text(text)
+        line = f"export {self.name}.toml --dialect postgresql --as procedure --out sql"
+        cli(*line.split(), *options)
+        role = f"{self.name}_runner"
+        [[schema]] = pg.execute("SELECT current_schema()")
+        # The job names no schema, so the grants cannot either.
+        pg.execute(
+            f"CREATE ROLE {role} LOGIN PASSWORD 'x'; GRANT USAGE ON SCHEMA {schema} TO {role}"
+        )
+        self.run_scripts("01_tables", "02_procedure", "grants/grants")
+        url = pg.engine.url.set(username=role, password="x")
+        engine = sa.create_engine(url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
+        self.caller = Database("postgresql", engine)
+
+    def run_scripts(self, *stems):
+        for stem in stems:
+            shells.psql(self.pg, (self.folder / "sql" / f"{stem}.sql").read_text())
+
+    def call(self, arguments="since => DATE '2026-03-09'"):
+        self.caller.execute(f"CALL {self.name}({arguments})")
+
+    def run_twin(self, *settings, status=0):
+        url = self.pg.engine.url.render_as_string(hide_password=False)
+        sets = [f"--set={one}" for one in settings or ["since=2026-03-09"]]
+        self.cli("run", f"{self.name}_twin.toml", *sets, "--db", url, status=status)
+
+    def saved(self, suffix=""):
+        tables = [f"{self.name}{suffix}_{metric}" for metric in ("auc", "volume")]
+        found = [sorted(self.pg.execute(f"SELECT * FROM {one}"), key=repr) for one in tables]
+        return [[tuple(map(_rounded, row)) for row in rows] for rows in found]
+
+
+def _rounded(value):
+    return round(value, 12) if isinstance(value, float) else value
+
+
+@pytest.fixture
+def job(cli, pg, tmp_path):
+    return Installed(cli, pg, tmp_path)
+
+
+@pytest.mark.parametrize("looks", [False, True])
+def test_it_saves_the_rows_of_run_also_when_retried_and_installed_again(
+    cli, pg, postgresql_url, tmp_path, looks
+):
+    job = Installed(cli, pg, tmp_path, *["--db", postgresql_url] * looks)
+    job.call()
+    job.run_scripts("01_tables", "02_procedure", "grants/grants")
+    job.call()
+    job.run_twin()
+    assert [len(rows) for rows in job.saved()] == [4, 4]
+    assert job.saved() == job.saved("_twin")
+    hostile = "'); DROP TABLE x; --"
+    job.call(f"since => '2026-03-08', \"least\" => 0.3, note => $${hostile}$$")
+    job.run_twin("since=2026-03-08", "least=0.3", f"note={hostile}")
+    assert [len(rows) for rows in job.saved()] == [10, 6]
+    assert job.saved() == job.saved("_twin")
+
+
+@pytest.mark.parametrize("level", ["read committed", "repeatable read"])
+def test_calls_at_the_same_time_take_turns(job, level):
+    job.pg.execute(f"ALTER ROLE {job.name}_runner SET default_transaction_isolation = '{level}'")
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda _: job.call(), range(12)))
+    assert [len(rows) for rows in job.saved()] == [4, 4]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        ("UPDATE {labels} SET y = 7 WHERE id = 1", "auc has no rows: unexpected label"),
+        ("INSERT INTO {labels} VALUES (1, 1)", "Nothing was saved: auc has no rows"),
+        ("DELETE FROM {scores}", "no usable rows"),
+        ("ALTER TABLE {name}_volume ADD site TEXT", "further column with no default.*site"),
+        ("ALTER TABLE {name}_volume ADD CHECK (n < 0) NOT VALID", "check constraint"),
+    ],
+)
+def test_after_a_fault_nothing_has_changed(job, damage, message):
+    job.call()
+    job.pg.execute(f"UPDATE {job.scores} SET p = p * p + id / 1000.0")
+    job.pg.execute(damage.format(**vars(job)))
+    before = job.saved()
+    with pytest.raises(sa.exc.DBAPIError, match=message):
+        job.call()
+    assert job.saved() == before
+
+
+def test_a_null_argument_is_refused(job):
+    with pytest.raises(sa.exc.DBAPIError, match="the argument since is NULL"):
+        job.call("since => NULL")
+
+
+def test_without_labels_it_saves_what_it_can(job):
+    job.pg.execute(f"DELETE FROM {job.labels}")
+    job.call()
+    assert [len(rows) for rows in job.saved()] == [0, 4]
+
+
+def test_a_failed_gate_is_an_error_and_the_saves_stay(job):
+    job.pg.execute(
+        f"UPDATE {job.scores} SET p = 1 - p WHERE model = 'a' AND scored_on = '2026-03-10'"
+    )
+    with pytest.raises(sa.exc.DBAPIError) as raised:
+        job.call()
+    assert raised.value.orig.sqlstate == "SS003"
+    assert "gates: 1. roc_auc >= 0.6 fails for period=2026-03-10, model=a" in str(raised.value)
+    job.run_twin(status=3)
+    assert job.saved() == job.saved("_twin")
+
+
+def test_it_has_only_the_callers_rights_and_can_be_undone(job):
+    job.pg.execute(f"REVOKE SELECT ON {job.labels} FROM {job.name}_runner")
+    with pytest.raises(sa.exc.DBAPIError, match="permission denied"):
+        job.call()
+    job.run_scripts(*["undo/undo", "undo/drop_tables"] * 2)
+    assert job.pg.execute(f"SELECT TO_REGPROC('{job.name}'), TO_REGCLASS('{job.name}_auc')") == [
+        (None, None)
+    ]
+
+
+def test_what_it_cannot_do_is_named(cli, tmp_path):
+    nightly = ROOT / "examples" / "monitor" / "nightly.toml"
+    line = ["export", nightly, "--as", "procedure", "--out", "sql", "--dialect"]
+    said, index = cli(*line, "postgresql").stderr, (tmp_path / "sql" / "README.md").read_text()
+    assert "leaves out [diagnose]" in said
+    assert "diagnose" in index
+    assert "cron.schedule('nightly', '30 2 * * *', 'CALL nightly(since => CURRENT_DATE" in index
+    assert "but not for DuckDB" in cli(*line, "duckdb", status=1).stderr
