@@ -29,6 +29,11 @@ ORACLE_TYPES = {
 BRACKETED = r"(?:[^()]|\((?:[^()]|\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*\))*\))*"
 UNITS = {"IW": "ISO_WEEK", "MM": "MONTH", "Q": "QUARTER", "YYYY": "YEAR"}
 REPLACED = {
+    r"TIMESTAMP ('[^']* [+-]\d\d:\d\d')": r"TIMESTAMP WITH TIME ZONE \1",
+    r"\bROWID\b": "_ROWID_",
+    r"REGEXP_LIKE\(DUMP\((.*?)\), '\^Typ=\(2\|.*?'\)": (
+        r"\1 IS OF (INTEGER, BIGINT, NUMERIC, DECFLOAT, REAL, DOUBLE PRECISION)"
+    ),
     r"SELECT LEVEL AS bin FROM DUAL CONNECT BY LEVEL <= (\d+)": (
         r'SELECT "X" AS bin FROM SYSTEM_RANGE(1, \1)'
     ),

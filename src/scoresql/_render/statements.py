@@ -43,7 +43,8 @@ def render(
     over = request.average.over if request.average else ()
     keys = dict(zip(request.cases.by, cases.by.keys, strict=True))
     by = cases.result_by.without(*(keys[name] for name in over))
-    with steps.collecting(taken) as collected:
+    changing = _changing_rows(request, dialect)
+    with steps.collecting(taken, is_steady=not changing) as collected:
         cases = replace(cases, by=replace(cases.by, is_inner=bool(over)))
         metric = macros(dialect, f"metrics/{request.template}").select
         value_of(metric, cases, plan_macros, **options)
@@ -53,8 +54,11 @@ def render(
             select_means = macros(dialect, "metrics/average").select
             value_of(select_means, groups, list(average.of), rows, cases, by, rates, average.weight)
     settled = collected.settled()
-    if dialect.recomputes_steps and any(step.is_stored for step in settled):
-        _refuse_changing_rows(request, dialect)
+    if changing and any(step.is_stored for step in settled):
+        raise ScoreSqlError(
+            f"On {dialect.title}, {request.name} reads its source more than once, and with "
+            f"{changing} each read may give other rows. Store them in a table first."
+        )
     return fill(
         macros(dialect, "statements/select").statement,
         header=plan.header,
@@ -69,14 +73,11 @@ def render(
     )
 
 
-def _refuse_changing_rows(request: Request, dialect: Dialect) -> None:
-    """Each pass would see its own rows."""
-    for cases in request.all_cases:
-        if word := cases.profile.picked_by or sources.picked_by(cases, dialect):
-            raise ScoreSqlError(
-                f"On {dialect.title}, {request.name} reads its source more than once, and with "
-                f"{word} each read may give other rows. Store them in a table first."
-            )
+def _changing_rows(request: Request, dialect: Dialect) -> str | None:
+    """What may give each pass over a source rows of its own, such as LIMIT."""
+    sides = request.all_cases if dialect.recomputes_steps else []
+    causes = (cases.profile.picked_by or sources.picked_by(cases, dialect) for cases in sides)
+    return next(filter(None, causes), None)
 
 
 def _readings(

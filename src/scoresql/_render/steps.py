@@ -33,6 +33,8 @@ class Steps:
     """`taken` holds the words of the user's SQL, which no step's name may hide."""
 
     taken: set[str]
+    # Do the sources give the same rows at each read, as far as can be seen?
+    is_steady: bool
     steps: list[Step] = field(default_factory=list)
     result: Step | None = None
     prefix: str = ""
@@ -76,8 +78,8 @@ _COLLECTED: ContextVar[Steps] = ContextVar("steps")
 
 
 @contextmanager
-def collecting(taken: set[str]) -> Iterator[Steps]:
-    token = _COLLECTED.set(steps := Steps(taken))
+def collecting(taken: set[str], is_steady: bool) -> Iterator[Steps]:
+    token = _COLLECTED.set(steps := Steps(taken, is_steady))
     try:
         yield steps
     finally:
@@ -137,6 +139,10 @@ def as_windows(name: str, rows: str, cases: object) -> str:
 
 def before_windows(name: str) -> Unwindowed | None:
     return _COLLECTED.get().windows.get(name)
+
+
+def may_read_twice() -> bool:
+    return _COLLECTED.get().is_steady
 
 
 def source_name() -> str:

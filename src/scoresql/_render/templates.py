@@ -126,6 +126,7 @@ def _environment(dialect: Dialect) -> jinja2.Environment:
         "as_cases": steps.as_cases,
         "as_windows": steps.as_windows,
         "before_windows": steps.before_windows,
+        "may_read_twice": steps.may_read_twice,
         "source_name": steps.source_name,
         "returns": _returns,
         "tuning": TUNING,

@@ -18,7 +18,7 @@ FUNCTIONS = """
     ABS AND OR CASE IF CAST CEIL CHR COALESCE COUNT EXISTS EXP FLOOR GREATEST LAG LEAD LEAST LN
     LOWER MAX MIN NULLIF PREDICTION_PROBABILITY DENSE_RANK REGEXP_LIKE ROUND ROW_NUMBER SIGN SQRT
     REGEXP_REPLACE SUM DATE_STR_TO_DATE STR_TO_TIME ADD_MONTHS ASIN AVG COS SIN DUMP TO_CHAR TRUNC
-    DATE_TRUNC STR_TO_DATE TIME_TO_STR WEEK_START POWER DECODE_CASE SYS_CONTEXT
+    DATE_TRUNC STR_TO_DATE TIME_TO_STR WEEK_START POWER DECODE_CASE SYS_CONTEXT TRIM
 """.split()  # noqa: SIM905
 CONDITIONS = exp.Predicate | exp.Connector | exp.Not
 
@@ -44,9 +44,21 @@ def _faults(node):
         yield from [] if isinstance(node.parent, exp.RegexpReplace) else ["empty text"]
     if isinstance(node, exp.Identifier) and not node.quoted and node.name.lower() in RESERVED:
         is_counter = node.name == "LEVEL" and node.find_ancestor(exp.Select).args.get("connect")
-        yield from [] if is_counter else ["reserved word"]
+        yield from [] if is_counter or node.name == "ROWID" else ["reserved word"]
     if isinstance(node, exp.Join) and node.side and node.args["on"].find(exp.Is) and _equates(node):
         yield "outer join on equal or both NULL"
+    if isinstance(node, exp.Join) and node.side and not (_is_hashed(node) or _is_stored(node)):
+        yield "outer join with no equality, to rows that are not stored"
+    if isinstance(node, exp.Exists) and node.find(exp.With):
+        yield "steps inside EXISTS"
+    if isinstance(node, exp.Cast) and node.to.is_type("varchar") and _is_binary(node.this):
+        yield "binary number cast to text"
+    if isinstance(node, exp.Sign) and node.parent.key in ("eq", "neq"):
+        yield "SIGN is never 0 for a binary number"
+    if isinstance(node, exp.Round | exp.Trunc) and node.args.get("decimals"):
+        yield "ROUND to decimals turns a binary number into a NUMBER"
+    if isinstance(node, exp.Window) and node.alias:
+        yield "named window"
     if isinstance(node, exp.In) and len(node.expressions) > 1000:
         yield "long IN list"
     if isinstance(node, exp.Func):
@@ -61,6 +73,28 @@ def _faults(node):
 def _equates(join):
     """That becomes a lateral view under nested loops, which may recompute the inner step."""
     return any(choice.find(exp.EQ) and choice.find(exp.Is) for choice in join.find_all(exp.Or))
+
+
+def _is_hashed(join):
+    """Has it an equality between its two sides?"""
+    on = join.args["on"]
+    tests = on.flatten() if isinstance(on, exp.And) else [on]
+    return any(
+        isinstance(test, exp.EQ) and test.left.find(exp.Column) and test.right.find(exp.Column)
+        for test in tests
+    )
+
+
+def _is_stored(join):
+    steps = {step.alias: step.this for step in join.root().find_all(exp.CTE)}
+    step = steps.get(join.this.name) if isinstance(join.this, exp.Table) else None
+    return bool(step and (hint := step.args.get("hint")) and "MATERIALIZE" in hint.sql("oracle"))
+
+
+def _is_binary(value):
+    """Its text has an exponent: 2 reads 2.0E+000."""
+    value = value.this if isinstance(value, exp.Nullif) else value
+    return isinstance(value, exp.Cast) and value.to.is_type("double", "float")
 
 
 def _is_value(node):

@@ -12,8 +12,11 @@ from scoresql._api import job_file
 from scoresql._api.selftest.rows import inline_rows
 from scoresql._engines.oracle import DIALECT as ORACLE
 from scoresql._metrics import inspection
+from scoresql._model.target import Target
 from scoresql._render.plans import Planned
+from scoresql._render.saves import Save
 from scoresql._render.statements import render, sample
+from scoresql._render.templates import fill_all, save_macros, value_of
 from scoresql._tasks.exports.folder import Export
 from scoresql._tasks.exports.procedure import Procedure
 from tests.engines.oracle import rules
@@ -35,6 +38,13 @@ def statements():
     found["checks"] = render(inspection.verdict(request), ORACLE)
     found["sample"] = sample(request.cases, ORACLE, 9, [["score"]])
     found["labels"] = render(inspection.labels(request.cases), ORACLE)
+    typed = Scores("t", score="p", by="g").drift(["f"], Scores("u", by="g"), categorical="f")
+    types = {"score": "float64", "feature_1": "decimal", "group_1": "text"}
+    known = typed._request.with_each(lambda cases: cases.knowing(types=types))
+    found["typed"] = render(known, ORACLE)
+    save = Save(Planned(request), Target.checked(request, "r", {"day": DAY}, "g"), ORACLE, "s")
+    sql = save_macros(ORACLE)
+    found["replace"] = fill_all(sql.delete, save, value_of(sql.unstaged, save))[0]
     found["selftest"] = Scores(inline_rows(ORACLE), label="label", score="p").auc().sql("oracle")
     return found
 
@@ -115,6 +125,21 @@ def test_it_breaks_no_rule():
             "SELECT a FROM t LEFT JOIN u ON a = b OR (a IS NULL AND b IS NULL)",
             "outer join on equal or both NULL",
         ),
+        (
+            "WITH u AS (SELECT b FROM v) SELECT a FROM t LEFT JOIN u ON DECODE(a, b, 1) = 1",
+            "outer join with no equality, to rows that are not stored",
+        ),
+        (
+            "SELECT a FROM t WHERE EXISTS (WITH u AS (SELECT b FROM v) SELECT b FROM u)",
+            "steps inside EXISTS",
+        ),
+        (
+            "SELECT CAST(CAST(a AS BINARY_DOUBLE) AS VARCHAR2(9)) FROM t",
+            "binary number cast to text",
+        ),
+        ("SELECT a FROM t WHERE SIGN(a) = 0", "SIGN is never 0 for a binary number"),
+        ("SELECT ROUND(a, 2) FROM t", "ROUND to decimals turns a binary number into a NUMBER"),
+        ("SELECT SUM(a) OVER w FROM t WINDOW w AS (ORDER BY a)", "named window"),
         ("SELECT ARRAY_AGG(a) FROM t", "function ARRAY_AGG"),
         (f"SELECT a FROM t WHERE a IN {tuple(range(1001))}", "long IN list"),
         ("WITH a AS (WITH b AS (SELECT c FROM t) SELECT c FROM b) SELECT c FROM a", "nested WITH"),

@@ -95,15 +95,22 @@ baseline_bins AS (
         END AS low
     FROM baseline_gaps
 ),
+-- What the next step puts beside each row. A join costs less here than a window.
+baseline_checked_totals AS (
+    SELECT
+        CASE
+            WHEN SUM(bad_weights) > 0 THEN 'bad weight'
+            WHEN COALESCE(SUM(n), 0) = 0 THEN 'no usable rows'
+        END AS fault
+    FROM baseline_bins
+),
 -- The fault is NULL if the whole input is sound.
 baseline_checked AS (
     SELECT
         baseline_bins.*,
-        CASE
-            WHEN SUM(bad_weights) OVER () > 0 THEN 'bad weight'
-            WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        fault
     FROM baseline_bins
+    CROSS JOIN baseline_checked_totals
 ),
 -- The only step that reads the source. NaN counts as missing.
 cases AS (

@@ -77,7 +77,7 @@ pair_counts AS (
 -- The fault is NULL if the whole input is sound.
 checked AS (
     SELECT
-        *,
+        pair_counts.*,
         CASE
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'

@@ -187,9 +187,7 @@ binned_rows AS (
         CASE WHEN feature_value IS NOT NULL THEN 1 + COALESCE(edge_count, 0) END AS bin
     FROM feature_values
     ASOF LEFT JOIN (
-        SELECT
-            feature_number AS edge_group_1,
-            low AS edge,
+        SELECT feature_number AS edge_group_1, low AS edge,
             COUNT(*) OVER (PARTITION BY feature_number ORDER BY low ASC) AS edge_count
         FROM (
             SELECT feature_number, low FROM baseline_bins WHERE low IS NOT NULL

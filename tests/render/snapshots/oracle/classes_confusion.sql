@@ -50,7 +50,7 @@ cells AS (
 ),
 -- The fault is NULL if the whole input is sound.
 checked AS (
-    SELECT
+    SELECT /*+ MATERIALIZE */
         cells.*,
         CASE
             WHEN SUM(unknown_label) OVER () > 0 THEN 'unknown label'
@@ -72,7 +72,7 @@ class_counts AS (
 ),
 -- Each group's classes, and a number that stands for the group.
 group_classes AS (
-    SELECT
+    SELECT /*+ MATERIALIZE */
         1 AS group_number,
         class
     FROM class_counts

@@ -21,7 +21,7 @@ cases AS (
 ),
 -- Each row with the probability of its true class, and its likeliest class.
 predictions AS (
-    SELECT
+    SELECT /*+ MATERIALIZE */
         cases.*,
         CASE GREATEST(probability_1, probability_2)
             WHEN probability_1 THEN 1

@@ -4,7 +4,13 @@ baseline_cases AS (
     SELECT
         NULLIF(CAST(baseline.q AS BINARY_DOUBLE), CAST('NaN' AS BINARY_DOUBLE)) AS feature_1,
         CASE WHEN CAST(baseline.guess AS VARCHAR2(4000)) NOT IN ('Nan', 'NaN')
-            THEN REGEXP_REPLACE(REGEXP_REPLACE(CAST(baseline.guess AS VARCHAR2(4000)), '[.,]0+$', ''), '^-0$', '0')
+            THEN REGEXP_REPLACE(REGEXP_REPLACE(CASE WHEN REGEXP_LIKE(DUMP(baseline.guess), '^Typ=(2|100|101) ')
+                THEN CASE WHEN CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE) = 0 OR ABS(CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE)) BETWEEN 1e-5 AND 1e15
+                    THEN RTRIM(TO_CHAR(CAST(TO_CHAR(CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE), '9D99999999999999EEEE') AS NUMBER), 'FM9999999999999990.99999999999999999999'), '.')
+                    ELSE TO_CHAR(CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE))
+                END
+                ELSE CAST(baseline.guess AS VARCHAR2(4000))
+            END, '[.,]0+$', ''), '^-0$', '0')
         END AS feature_2,
         NULLIF(CAST(baseline.w AS BINARY_DOUBLE), CAST('NaN' AS BINARY_DOUBLE)) AS weight
     FROM baseline
@@ -85,7 +91,7 @@ baseline_gaps AS (
 ),
 -- A bin is low <= value < the next bin's low. An edge inside a gap is rounded to ten decimals.
 baseline_bins AS (
-    SELECT
+    SELECT /*+ MATERIALIZE */
         baseline_gaps.*,
         CASE WHEN lowest IS NOT NULL THEN ROW_NUMBER() OVER (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
             + CASE WHEN value_count = 1 AND ABS(lowest) < 1e99 THEN 1 ELSE 0 END END AS bin,
@@ -113,7 +119,13 @@ cases AS (
     SELECT
         NULLIF(CAST(scores.q AS BINARY_DOUBLE), CAST('NaN' AS BINARY_DOUBLE)) AS feature_1,
         CASE WHEN CAST(scores.guess AS VARCHAR2(4000)) NOT IN ('Nan', 'NaN')
-            THEN REGEXP_REPLACE(REGEXP_REPLACE(CAST(scores.guess AS VARCHAR2(4000)), '[.,]0+$', ''), '^-0$', '0')
+            THEN REGEXP_REPLACE(REGEXP_REPLACE(CASE WHEN REGEXP_LIKE(DUMP(scores.guess), '^Typ=(2|100|101) ')
+                THEN CASE WHEN CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE) = 0 OR ABS(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE)) BETWEEN 1e-5 AND 1e15
+                    THEN RTRIM(TO_CHAR(CAST(TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE), '9D99999999999999EEEE') AS NUMBER), 'FM9999999999999990.99999999999999999999'), '.')
+                    ELSE TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE))
+                END
+                ELSE CAST(scores.guess AS VARCHAR2(4000))
+            END, '[.,]0+$', ''), '^-0$', '0')
         END AS feature_2
     FROM scores
 ),
@@ -132,25 +144,25 @@ feature_values AS (
     FROM cases
     CROSS JOIN (SELECT LEVEL AS bin FROM DUAL CONNECT BY LEVEL <= 2) numbers
 ),
+-- Each edge, with the number of edges up to it.
+ranges AS (
+    SELECT /*+ MATERIALIZE */ feature_number AS edge_group_1, low AS edge,
+        LEAD(low) OVER (PARTITION BY feature_number ORDER BY low ASC) AS next_edge,
+        COUNT(*) OVER (PARTITION BY feature_number ORDER BY low ASC) AS edge_count
+    FROM (
+        SELECT feature_number, low FROM baseline_bins WHERE low IS NOT NULL
+        UNION ALL -- The bin of a constant also ends, so that it holds no other value.
+        SELECT feature_number, lowest + 1e-13 * GREATEST(0.01, ABS(lowest)) FROM baseline_bins
+        WHERE value_count = 1 AND ABS(lowest) < 1e99
+    ) edges
+),
 -- Each value with its bin.
 binned_rows AS (
     SELECT
         feature_values.*,
         CASE WHEN feature_value IS NOT NULL THEN 1 + COALESCE(edge_count, 0) END AS bin
     FROM feature_values
-    LEFT JOIN (
-        SELECT
-            feature_number AS edge_group_1,
-            low AS edge,
-            LEAD(low) OVER (PARTITION BY feature_number ORDER BY low ASC) AS next_edge,
-            COUNT(*) OVER (PARTITION BY feature_number ORDER BY low ASC) AS edge_count
-        FROM (
-            SELECT feature_number, low FROM baseline_bins WHERE low IS NOT NULL
-            UNION ALL -- The bin of a constant also ends, so that it holds no other value.
-            SELECT feature_number, lowest + 1e-13 * GREATEST(0.01, ABS(lowest)) FROM baseline_bins
-            WHERE value_count = 1 AND ABS(lowest) < 1e99
-        ) edges
-    ) ranges ON feature_number = edge_group_1
+    LEFT JOIN ranges ON feature_number = edge_group_1
         AND feature_value >= edge
         AND CASE WHEN feature_value >= next_edge THEN 1 ELSE 0 END = 0
 ),

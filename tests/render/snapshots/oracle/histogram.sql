@@ -8,7 +8,7 @@ source_rows AS (
 ),
 -- A label of 1 is positive. NaN counts as missing.
 cases AS (
-    SELECT
+    SELECT /*+ MATERIALIZE */
         CASE WHEN CAST(COALESCE(NULLIF(score, score), CAST(4096 AS SMALLINT)) * CAST(4096 AS SMALLINT)
             + CAST(1 AS SMALLINT) AS BINARY_DOUBLE) = 16777216 THEN 1 ELSE 0 END AS is_float32,
         CASE
@@ -50,7 +50,7 @@ score_range AS (
 ),
 -- Bins of equal width. One division makes each edge, so that 3 / 20 is the same number as 0.15.
 bins AS (
-    SELECT
+    SELECT /*+ MATERIALIZE */
         bin,
         is_float32,
         CASE
@@ -74,19 +74,20 @@ bin_edges AS (
     FROM bins
     WHERE bin > 1
 ),
+-- Each edge, with the number of edges up to it.
+ranges AS (
+    SELECT /*+ MATERIALIZE */ edge,
+        LEAD(edge) OVER (ORDER BY edge ASC) AS next_edge,
+        COUNT(*) OVER (ORDER BY edge ASC) AS edge_count
+    FROM bin_edges
+),
 -- Each value with its bin.
 binned_rows AS (
     SELECT
         cases.*,
         CASE WHEN score IS NOT NULL THEN 1 + COALESCE(edge_count, 0) END AS bin
     FROM cases
-    LEFT JOIN (
-        SELECT
-            edge AS edge,
-            LEAD(edge) OVER (ORDER BY edge ASC) AS next_edge,
-            COUNT(*) OVER (ORDER BY edge ASC) AS edge_count
-        FROM bin_edges
-    ) ranges ON score >= edge
+    LEFT JOIN ranges ON score >= edge
         AND CASE WHEN score >= next_edge THEN 1 ELSE 0 END = 0
 ),
 -- What each bin holds.
@@ -105,7 +106,7 @@ bin_counts AS (
 ),
 -- The fault is NULL if the whole input is sound.
 checked AS (
-    SELECT
+    SELECT /*+ MATERIALIZE */
         bin_counts.*,
         CASE
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'

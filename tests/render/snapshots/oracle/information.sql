@@ -12,7 +12,13 @@ cases AS (
     SELECT
         NULLIF(CAST(feature_1 AS BINARY_DOUBLE), CAST('NaN' AS BINARY_DOUBLE)) AS feature_1,
         CASE WHEN CAST(feature_2 AS VARCHAR2(4000)) NOT IN ('Nan', 'NaN')
-            THEN REGEXP_REPLACE(REGEXP_REPLACE(CAST(feature_2 AS VARCHAR2(4000)), '[.,]0+$', ''), '^-0$', '0')
+            THEN REGEXP_REPLACE(REGEXP_REPLACE(CASE WHEN REGEXP_LIKE(DUMP(feature_2), '^Typ=(2|100|101) ')
+                THEN CASE WHEN CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_DOUBLE) = 0 OR ABS(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_DOUBLE)) BETWEEN 1e-5 AND 1e15
+                    THEN RTRIM(TO_CHAR(CAST(TO_CHAR(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_DOUBLE), '9D99999999999999EEEE') AS NUMBER), 'FM9999999999999990.99999999999999999999'), '.')
+                    ELSE TO_CHAR(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_DOUBLE))
+                END
+                ELSE CAST(feature_2 AS VARCHAR2(4000))
+            END, '[.,]0+$', ''), '^-0$', '0')
         END AS feature_2,
         CASE
             WHEN label = '1' THEN 1

@@ -13,7 +13,13 @@ cases AS (
     SELECT
         NULLIF(CAST(feature_1 AS BINARY_DOUBLE), CAST('NaN' AS BINARY_DOUBLE)) AS feature_1,
         CASE WHEN CAST(feature_2 AS VARCHAR2(4000)) NOT IN ('Nan', 'NaN')
-            THEN REGEXP_REPLACE(REGEXP_REPLACE(CAST(feature_2 AS VARCHAR2(4000)), '[.,]0+$', ''), '^-0$', '0')
+            THEN REGEXP_REPLACE(REGEXP_REPLACE(CASE WHEN REGEXP_LIKE(DUMP(feature_2), '^Typ=(2|100|101) ')
+                THEN CASE WHEN CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_DOUBLE) = 0 OR ABS(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_DOUBLE)) BETWEEN 1e-5 AND 1e15
+                    THEN RTRIM(TO_CHAR(CAST(TO_CHAR(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_DOUBLE), '9D99999999999999EEEE') AS NUMBER), 'FM9999999999999990.99999999999999999999'), '.')
+                    ELSE TO_CHAR(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_DOUBLE))
+                END
+                ELSE CAST(feature_2 AS VARCHAR2(4000))
+            END, '[.,]0+$', ''), '^-0$', '0')
         END AS feature_2,
         CASE
             WHEN label = '1' THEN 1
@@ -26,7 +32,7 @@ cases AS (
 ),
 -- Each row once for each feature.
 feature_values AS (
-    SELECT
+    SELECT /*+ MATERIALIZE */
         label,
         score,
         CASE bin
@@ -73,20 +79,20 @@ cut_quantiles AS (
     FROM cut_ranked_values
     GROUP BY feature_number, quantile
 ),
+-- Each edge, with the number of edges up to it.
+ranges AS (
+    SELECT /*+ MATERIALIZE */ feature_number AS edge_group_1, lowest AS edge,
+        LEAD(lowest) OVER (PARTITION BY feature_number ORDER BY lowest ASC) AS next_edge,
+        COUNT(*) OVER (PARTITION BY feature_number ORDER BY lowest ASC) AS edge_count
+    FROM cut_quantiles WHERE lowest IS NOT NULL
+),
 -- Each value with its bin.
 binned_rows AS (
     SELECT
         feature_values.*,
         CASE WHEN feature_value IS NOT NULL THEN 1 + COALESCE(edge_count, 0) END AS bin
     FROM feature_values
-    LEFT JOIN (
-        SELECT
-            feature_number AS edge_group_1,
-            lowest AS edge,
-            LEAD(lowest) OVER (PARTITION BY feature_number ORDER BY lowest ASC) AS next_edge,
-            COUNT(*) OVER (PARTITION BY feature_number ORDER BY lowest ASC) AS edge_count
-        FROM cut_quantiles WHERE lowest IS NOT NULL
-    ) ranges ON feature_number = edge_group_1
+    LEFT JOIN ranges ON feature_number = edge_group_1
         AND feature_value >= edge
         AND CASE WHEN feature_value >= next_edge THEN 1 ELSE 0 END = 0
 ),

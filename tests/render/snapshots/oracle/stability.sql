@@ -53,7 +53,7 @@ baseline_gaps AS (
 ),
 -- A bin is low <= value < the next bin's low. An edge inside a gap is rounded to ten decimals.
 baseline_bins AS (
-    SELECT
+    SELECT /*+ MATERIALIZE */
         baseline_gaps.*,
         CASE WHEN lowest IS NOT NULL THEN ROW_NUMBER() OVER (ORDER BY lowest ASC NULLS LAST) END AS bin,
         CASE
@@ -70,19 +70,20 @@ cases AS (
         NULLIF(CAST(scores.p AS BINARY_DOUBLE), CAST('NaN' AS BINARY_DOUBLE)) AS score
     FROM scores
 ),
+-- Each edge, with the number of edges up to it.
+ranges AS (
+    SELECT /*+ MATERIALIZE */ low AS edge,
+        LEAD(low) OVER (ORDER BY low ASC) AS next_edge,
+        COUNT(*) OVER (ORDER BY low ASC) AS edge_count
+    FROM baseline_bins WHERE low IS NOT NULL
+),
 -- Each value with its bin.
 binned_rows AS (
     SELECT
         cases.*,
         CASE WHEN score IS NOT NULL THEN 1 + COALESCE(edge_count, 0) END AS bin
     FROM cases
-    LEFT JOIN (
-        SELECT
-            low AS edge,
-            LEAD(low) OVER (ORDER BY low ASC) AS next_edge,
-            COUNT(*) OVER (ORDER BY low ASC) AS edge_count
-        FROM baseline_bins WHERE low IS NOT NULL
-    ) ranges ON score >= edge
+    LEFT JOIN ranges ON score >= edge
         AND CASE WHEN score >= next_edge THEN 1 ELSE 0 END = 0
 ),
 -- What each bin holds.

@@ -139,9 +139,7 @@ binned_rows AS (
         CASE WHEN feature_value IS NOT NULL THEN 1 + COALESCE(edge_count, 0) END AS bin
     FROM feature_values
     LEFT JOIN (
-        SELECT
-            feature_number AS edge_group_1,
-            low AS edge,
+        SELECT feature_number AS edge_group_1, low AS edge,
             LEAD(low) OVER (PARTITION BY feature_number ORDER BY low ASC) AS next_edge,
             COUNT(*) OVER (PARTITION BY feature_number ORDER BY low ASC) AS edge_count
         FROM (
