@@ -66,6 +66,8 @@ def _picked_by(cases: Cases, session: Session) -> str | None:
 
 def _without_empty_type(request: Request, key: str, error: Exception, session: Session) -> Request:
     """A column that holds no value at all has a type by chance, and takes the other side's."""
+    if session.bills_reads:
+        raise error
 
     def untyped(cases: Cases) -> Cases:
         first = sample(request, cases, session, TUNING.sample_rows)
@@ -81,8 +83,10 @@ def _without_empty_type(request: Request, key: str, error: Exception, session: S
 
 def with_shape(request: Request, session: Session, wish: str) -> Request:
     """The request, with a look at the first rows if a plan or a check depends on them."""
+    if session.bills_reads:
+        return request
     ranked = ranked_cases(request)
-    plans = [] if wish == "portable" or session.bills_reads else fitting(request, session.dialect)
+    plans = [] if wish == "portable" else fitting(request, session.dialect)
     # Of the fast plans, only one with a limit depends on the data: it sorts the smaller class.
     has_choice = any(wish == "auto" or plan.has_size_limit for plan in plans)
 
