@@ -218,9 +218,13 @@ def test_clickhouse_columns_need_not_be_nullable(clickhouse, duck):
         assert_rows(clickhouse.rows(query), duck.rows(twin), 1e-8)
 
 
-def save_script(dialect):
+def test_snowflake_stages_in_the_schema_of_the_target():
+    assert "TEMPORARY TABLE db.ml.scoresql_result_1 AS" in save_script("snowflake", "db.ml.results")
+
+
+def save_script(dialect, table="results"):
     request = Scores("t", label="y", score="p", by="g").auc()._request
-    target = Target.checked(request, "results", {"model": "a"}, "g")
+    target = Target.checked(request, table, {"model": "a"}, "g")
     return job_script([(Planned(request), target)], [], dialect_named(dialect))
 
 

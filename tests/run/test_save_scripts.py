@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sqlglot
 
+from scoresql import ScoreSqlError
 from tests.run.test_operation import wait_for
 from tests.support import shells
 from tests.support.databases import new_name
@@ -85,24 +86,40 @@ def test_on_duckdb(cli, tmp_path):
     assert shells.duckdb(path, "SELECT roc_auc FROM t;") == [{"roc_auc": "1.0"}]
 
 
+def send(db, script):
+    """One statement at a time, as the engine's shell does."""
+    ends = [t.end for t in sqlglot.tokenize(script, db.dialect) if t.token_type.name == "SEMICOLON"]
+    for start, end in zip([-1, *ends], ends, strict=False):
+        db.execute(script[start + 1 : end])
+
+
+@pytest.mark.parametrize("engine", ["trino", "clickhouse"])
+def test_on_a_warehouse(request, cli, engine):
+    db, table = request.getfixturevalue(engine), new_name()
+
+    def save(labels, groups):
+        source = db.table(y=labels, p=[0.9, 0.1], w=[1, 1], g=groups)
+        send(db, printed(cli, source, table, engine, "auc --by g --replace g"))
+
+    save([1, 0], ["a", None])
+    save([1, 0], ["a", "a"])
+    with pytest.raises(ScoreSqlError, match="unexpected label"):
+        save([2, 1], ["a", None])
+    saved = db.execute(f"SELECT g, n, roc_auc FROM {table} ORDER BY n")
+    assert saved == [(None, 1, None), ("a", 2, 1)]
+
+
 @pytest.mark.parametrize("ansi", ["true", "false"])
 def test_on_spark(cli, spark, ansi):
-    def run():
-        ends = [
-            t.end for t in sqlglot.tokenize(script, "spark") if t.token_type.name == "SEMICOLON"
-        ]
-        for start, end in zip([-1, *ends], ends, strict=False):
-            spark.execute(script[start + 1 : end])
-
     source, table = spark.table(y=[1, 0], p=[0.9, 0.1], w=[1, 1]), new_name()
     script = printed(cli, source, table, "spark")
     spark.engine.conf.set("spark.sql.ansi.enabled", ansi)
     try:
-        run()
-        run()
+        send(spark, script)
+        send(spark, script)
         spark.table(name=source, y=[2, 1], p=[0.9, 0.1], w=[1, 1])
         with pytest.raises(Exception, match="unexpected label"):
-            run()
+            send(spark, script)
     finally:
         spark.engine.conf.unset("spark.sql.ansi.enabled")
     assert spark.execute(f"SELECT roc_auc, day FROM {table}") == [(1, 1)]

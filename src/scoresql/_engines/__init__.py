@@ -16,7 +16,7 @@ ENGINES = {
     "duckdb": ("duckdb", "_duckdb"),
     "spark": ("sc", "pyspark"),
     "trino": ("trino",),
-    "clickhouse": ("clickhouse", "chdb", "clickhouse_connect"),
+    "clickhouse": ("clickhouse", "clickhousedb", "chdb", "clickhouse_connect"),
     "bigquery": ("bigquery", "google"),
     "snowflake": ("snowflake",),
 }

@@ -2,12 +2,13 @@
 
 import datetime as dt
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
 from scoresql._engines import driver, urls
-from scoresql._engines.direct import DirectSession
+from scoresql._engines.direct import DirectSession, driver_connection
 from scoresql._engines.session import Rows, type_of
 from scoresql._model.cases import Cases
 from scoresql._model.errors import ScoreSqlError
@@ -74,15 +75,20 @@ DIALECT = BigQuery()
 
 @contextmanager
 def from_url(given: Any, writes: bool) -> Iterator[Any]:
-    """As bigquery://project/dataset, with Google's default credentials."""
+    """As bigquery://project/dataset?maximum_bytes_billed=N, with Google's default credentials."""
     url, library = urls.parsed(given, "bigquery"), driver("google.cloud.bigquery", "bigquery")
+    options, jobs = dict(url.query), library.QueryJobConfig()
+    if url.database:
+        jobs.default_dataset = f"{url.host}.{url.database}"
+    if (most_bytes := options.pop("maximum_bytes_billed", None)) is not None:
+        if not re.fullmatch("[1-9][0-9]*", str(most_bytes)):
+            raise ScoreSqlError(
+                "In the URL, `maximum_bytes_billed` must be a whole number of bytes above 0, "
+                "such as 10000000000 for 10 GB."
+            )
+        jobs.maximum_bytes_billed = int(str(most_bytes))
     with urls.connecting(DIALECT.title, url):
-        jobs = (
-            library.QueryJobConfig(default_dataset=f"{url.host}.{url.database}")
-            if url.database
-            else None
-        )
-        client = library.Client(url.host, default_query_job_config=jobs, **url.query)
+        client = library.Client(url.host, default_query_job_config=jobs, **options)
     with closing(client):
         yield client
 
@@ -93,7 +99,9 @@ class Session(DirectSession):
 
     def __init__(self, client: Any, timeout: float | None, *, is_callers: bool) -> None:
         super().__init__(timeout)
-        self._client = client
+        connection = driver_connection(client)
+        # The driver of a SQLAlchemy Engine holds a client, under this name alone.
+        self._client = client if connection is client else connection._client
         self._job: Any = None
 
     def version(self) -> str:
@@ -117,6 +125,11 @@ class Session(DirectSession):
             "array" if f.mode == "REPEATED" else type_of(f.field_type, _TYPES) for f in found.schema
         ]
         return Rows([field.name for field in found.schema], types, [tuple(row) for row in found])
+
+    def _reason(self, error: Exception) -> str:
+        if "limit for bytes billed" in str(error):
+            return f"{super()._reason(error)}. Raise `maximum_bytes_billed`, or read fewer rows"
+        return super()._reason(error)
 
     def _package(self) -> str:
         return "google.cloud.bigquery"

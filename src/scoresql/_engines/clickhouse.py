@@ -4,7 +4,7 @@ import datetime as dt
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from decimal import Decimal
 from typing import Any
 from uuid import uuid4
@@ -12,8 +12,9 @@ from uuid import uuid4
 from sqlalchemy.sql.compiler import RESERVED_WORDS
 
 from scoresql._engines import driver, urls
-from scoresql._engines.direct import DirectSession
+from scoresql._engines.direct import DirectSession, driver_connection
 from scoresql._engines.session import Rows, type_of
+from scoresql._model.errors import ScoreSqlError
 from scoresql._render.dialect import Dialect, escaped
 from scoresql._render.templates import fill
 
@@ -118,8 +119,8 @@ def from_url(given: Any, writes: bool) -> Iterator[Any]:
     parts = {"host": url.host, "port": url.port, "username": url.username, "password": url.password}
     options = {name: value for name, value in {**parts, "database": url.database}.items() if value}
     with urls.connecting(DIALECT.title, url):
-        # Without a session, the same client can cancel while it waits.
-        client = connect(**options, **url.query, autogenerate_session_id=False)
+        # The driver takes each generic argument as an option of its own, or else as a setting.
+        client = connect(**options, generic_args=dict(url.query), autogenerate_session_id=False)
     with closing(client):
         yield client
 
@@ -130,11 +131,17 @@ class Session(DirectSession):
 
     def __init__(self, client: Any, timeout: float | None, *, is_callers: bool) -> None:
         super().__init__(timeout)
-        self._client, self._tag = client, uuid4().hex
+        connection = driver_connection(client)
+        self._client, self._tag = getattr(connection, "client", connection), uuid4().hex
+        if connection is not client and not hasattr(self._client, "raw_query"):
+            raise ScoreSqlError(
+                "On ClickHouse, a SQLAlchemy Engine must use the driver clickhouse-connect. "
+                "Begin its URL with clickhousedb://."
+            )
 
     def _send(self, sql: str) -> Rows:
         # The comment lets the statement be found, to cancel it.
-        text = self._output(self._client, f"/* {self._tag} */ {sql}")
+        text = self._output(f"/* {self._tag} */ {sql}")
         lines = [json.loads(line) for line in text.split("\n") if line.startswith("[")]
         names, own_types, *rows = lines or [[], []]
         types = [
@@ -151,10 +158,11 @@ class Session(DirectSession):
         ]
         return Rows(names, types, values)
 
-    def _output(self, client: Any, sql: str) -> str:
+    def _output(self, sql: str) -> str:
+        client = self._client
         if self._package() == "chdb":
             return str(client.query(sql, _FORMAT).bytes().decode(errors="replace"))
-        is_query = not re.match(r"(/\*.*?\*/)?\s*(CREATE|DELETE|DROP|INSERT|KILL)", sql)
+        is_query = not re.match(r"(/\*.*?\*/|--.*|\s)*(CREATE|DELETE|DROP|INSERT)", sql)
         return str(
             client.raw_query(sql, fmt=_FORMAT if is_query else None).decode(errors="replace")
         )
@@ -171,10 +179,9 @@ class Session(DirectSession):
 
     def _cancel(self) -> None:
         statement = fill(self._sql.cancel, self._tag)
-        # A caller's client that has a session is busy, and the statement then runs to its end.
-        with suppress(Exception):
-            if self._package() != "chdb":
-                self._output(self._client, statement)
-                return
+        if self._package() == "chdb":
             with closing(driver("chdb", "chdb").connect(self._client._path)) as second:
-                self._output(second, statement)
+                second.query(statement)
+        else:
+            # The client's own session, if it has one, is busy with the statement.
+            self._client.raw_query(statement, settings={"session_id": uuid4().hex})

@@ -42,7 +42,7 @@ def connect(
         if _is_a(db, "Engine"):
             from scoresql._engines.urls import opened
 
-            db, is_callers = stack.enter_context(opened(db, engine.HINTS)), False
+            db, is_callers = stack.enter_context(opened(db, getattr(engine, "HINTS", {}))), False
         if getattr(db, "closed", False) or getattr(db, "invalidated", False):
             raise ScoreSqlError(
                 "The connection is closed or lost. Open another, or pass its Engine."

@@ -3,10 +3,15 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
-from scoresql._engines.links import cause
 from scoresql._engines.session import Rows, Session, StatementError
 from scoresql._model.cases import Cases
+
+
+def driver_connection(given: Any) -> Any:
+    """The driver's own connection, which a SQLAlchemy Connection wraps."""
+    return given.connection.driver_connection if hasattr(given, "exec_driver_sql") else given
 
 
 class DirectSession(Session):
@@ -26,9 +31,6 @@ class DirectSession(Session):
             reason = self._reason(error)
             raise StatementError(f"{self.dialect.title} refused the query: {reason}") from None
         return rows
-
-    def _reason(self, error: Exception) -> str:
-        return cause(error)
 
     @abstractmethod
     def _send(self, sql: str) -> Rows: ...

@@ -8,15 +8,14 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from pathlib import Path
 from typing import Any
 
-from scoresql._engines.links import LinkedSession, cause
-from scoresql._engines.session import StatementError, type_of
+from scoresql._engines.links import LinkedSession
+from scoresql._engines.session import StatementError, cause, type_of
 from scoresql._model.cases import Cases
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.sources import Frame
 from scoresql._render.dialect import Dialect
 from scoresql._render.templates import dialect_macros, fill
 
-HINTS: dict[str, str] = {}
 # What DUCKDB_KEYWORDS() calls reserved or type_function, and the functions that take no brackets.
 _RESERVED = """
     all analyse analyze and anti any array as asc asof asymmetric at authorization between binary

@@ -1,12 +1,11 @@
 """Sessions on a connection with transactions, which is SQLAlchemy's or a driver's own."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
 
-from scoresql._engines.session import Rows, Session, StatementError
+from scoresql._engines.session import Rows, Session, StatementError, cause
 from scoresql._model.cases import Cases
 from scoresql._model.errors import ScoreSqlError
 
@@ -164,10 +163,3 @@ class LinkedSession(Session):
     @abstractmethod
     def _type(self, column: Sequence[Any]) -> str:
         """From an entry of a cursor's description."""
-
-
-def cause(error: Exception) -> str:
-    """The driver's own words, without the statement that it quotes."""
-    text = str(getattr(error, "orig", None) or error).strip()
-    lines = re.split(r"\n\s*(?:LINE \d+:|Help: |Possible |The search space|\n)", text)[0]
-    return " ".join(lines.split())[:600]

@@ -14,7 +14,6 @@ from scoresql._model.errors import ScoreSqlError
 from scoresql._render.dialect import Dialect
 from scoresql._render.templates import fill
 
-HINTS: dict[str, str] = {}
 _TYPES = {
     **dict.fromkeys(["int2", "int4", "int8"], "integer"),
     **dict.fromkeys(["text", "bpchar", "varchar"], "text"),

@@ -8,7 +8,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -81,17 +81,36 @@ class Session(ABC):
             try:
                 finished = wait([statement], left).done
             finally:
-                # Repeated, because a cancel that arrives ahead of the statement is ignored.
-                while not statement.done():
-                    self._cancel()
-                    wait([statement], 0.5)
+                refusal = self._cancel_until_done(statement)
                 _log.info("%.3f s on %s:\n%s", time.monotonic() - started, self.dialect.title, sql)
-        if not finished:
-            raise ScoreSqlError(
-                f"The query was cancelled after its timeout of {self._timeout:g} s. "
-                "Raise `timeout`, or narrow the rows with `where`."
-            )
-        return statement.result()
+        if finished:
+            return statement.result()
+        limit, advice = (
+            f"its timeout of {self._timeout:g} s",
+            "Raise `timeout`, or narrow the rows with `where`.",
+        )
+        if statement.exception() and not refusal:
+            raise ScoreSqlError(f"The query was cancelled after {limit}. {advice}")
+        raise ScoreSqlError(
+            f"The query passed {limit}, but could not be cancelled, and ran to its end: "
+            f"{refusal or 'the server did not stop it in time'}. {advice}"
+        )
+
+    def _cancel_until_done(self, statement: Future[Rows]) -> str | None:
+        """Cancels the statement until it has ended. If no attempt got through, gives the reason."""
+        reasons: list[str | None] = []
+        # Repeated, because a cancel that arrives ahead of the statement is ignored.
+        while not statement.done():
+            try:
+                self._cancel()
+                reasons.append(None)
+            except Exception as error:
+                reasons.append(self._reason(error).rstrip("."))
+            wait([statement], 0.5)
+        return reasons[-1] if reasons and all(reasons) else None
+
+    def _reason(self, error: Exception) -> str:
+        return cause(error)
 
     @property
     def driver(self) -> str:
@@ -155,6 +174,13 @@ class Session(ABC):
 
     @abstractmethod
     def _cancel(self) -> None: ...
+
+
+def cause(error: Exception) -> str:
+    """The driver's own words, without the statement that it quotes."""
+    text = str(getattr(error, "orig", None) or error).strip()
+    lines = re.split(r"\n\s*(?:LINE \d+:|Help: |Possible |The search space|\n)", text)[0]
+    return " ".join(lines.split())[:600]
 
 
 class _Terminated(BaseException):

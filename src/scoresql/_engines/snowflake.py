@@ -6,14 +6,13 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from scoresql._engines import driver, urls
-from scoresql._engines.direct import DirectSession
+from scoresql._engines.direct import DirectSession, driver_connection
 from scoresql._engines.session import Rows, StatementError, type_of
 from scoresql._model.cases import Cases
 from scoresql._render.dialect import Dialect, escaped
 from scoresql._render.saves import Save
 from scoresql._render.templates import fill, save_macros
 
-HINTS: dict[str, str] = {}
 _RESERVED = """
     all alter and any as asof between by case cast check column connect constraint create cross
     current current_date current_time current_timestamp current_user delete distinct drop else
@@ -50,6 +49,10 @@ class Snowflake(Dialect):
     def timestamp(self, value: dt.datetime) -> str:
         return f"CAST('{value.isoformat(' ')}' AS TIMESTAMP_{'TZ' if value.tzinfo else 'NTZ'})"
 
+    def stage_name(self, table: str, mark: str) -> str:
+        """In the target's schema, since the session may have no current one."""
+        return ".".join([*table.split(".")[:-1], super().stage_name(table, mark)])
+
     def text(self, value: str) -> str:
         """SnowSQL may take & for a variable."""
         return "'" + escaped(value, r"\u{:04x}", "&") + "'"
@@ -76,8 +79,7 @@ class Session(DirectSession):
 
     def __init__(self, connection: Any, timeout: float | None, *, is_callers: bool) -> None:
         super().__init__(timeout)
-        is_alchemy = hasattr(connection, "exec_driver_sql")
-        self._connection = connection.connection.driver_connection if is_alchemy else connection
+        self._connection = driver_connection(connection)
 
     def columns_without_default(self, save: Save) -> list[str]:
         found = self.fetch(fill(save_macros(self.dialect).described, save))

@@ -7,11 +7,10 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from scoresql._engines import driver, urls
-from scoresql._engines.direct import DirectSession
+from scoresql._engines.direct import DirectSession, driver_connection
 from scoresql._engines.session import Rows, type_of
 from scoresql._render.dialect import Dialect
 
-HINTS: dict[str, str] = {}
 _RESERVED = """
     alter and as between by case cast constraint create cross cube current_catalog current_date
     current_path current_role current_schema current_time current_timestamp current_user deallocate
@@ -77,10 +76,7 @@ class Session(DirectSession):
 
     def __init__(self, connection: Any, timeout: float | None, *, is_callers: bool) -> None:
         super().__init__(timeout)
-        is_alchemy = hasattr(connection, "exec_driver_sql")
-        self._cursor = (
-            connection.connection.driver_connection if is_alchemy else connection
-        ).cursor()
+        self._cursor = driver_connection(connection).cursor()
 
     def _send(self, sql: str) -> Rows:
         rows = [tuple(row) for row in self._cursor.execute(sql).fetchall()]

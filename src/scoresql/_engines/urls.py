@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy
 from sqlalchemy import URL, Connection, Engine
 
-from scoresql._engines.links import cause
+from scoresql._engines.session import cause
 from scoresql._model.errors import EXAMPLE_URL, ScoreSqlError
 
 
