@@ -100,5 +100,5 @@ def _options(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     }
 
 
-def option(help: str, *names: str, metavar: str | None = None) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar)
+def option(help: str, *names: str, metavar: str | None = None, **limits: Any) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, **limits)

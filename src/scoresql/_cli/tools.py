@@ -46,6 +46,15 @@ def selftest(
         str | None,
         option("Also check saves, in a new table that is then dropped.", metavar="TABLE"),
     ] = None,
+    growth: Annotated[
+        int | None,
+        option(
+            "Also time statements on this many generated rows, such as 200000, and on an eighth "
+            "of them. A statement fails if its time grows much faster than its rows.",
+            metavar="ROWS",
+            min=8000,
+        ),
+    ] = None,
 ) -> None:
     """Check every metric on your own server. Needs no table, and no right beyond connecting.
 
@@ -60,7 +69,7 @@ def selftest(
     with connect(db, None, is_embedded=is_embedded, writes=bool(scratch)) as session:
         subject = f"scoresql {scoresql.__version__} on {session.dialect.title} {session.version()}"
         print(subject)
-        for name, fault in run(session, scratch):
+        for name, fault in run(session, scratch, growth):
             print(f"FAIL  {name}: {fault}" if fault else f"pass  {name}", flush=True)
             outcomes[name] = fault
         driver = session.driver

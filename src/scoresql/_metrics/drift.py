@@ -100,6 +100,16 @@ METRIC = Metric(
         Answer(
             {"psi": [_GUESS, _REGION], "missing_rate": [2 / 11, 3 / 11]},
             {"features": ["guess", "region"], "baseline": NORTH, "bins": 2},
-        )
+        ),
+        Answer(
+            {"psi": [_GUESS]},
+            {
+                "features": ["guess"],
+                "baseline": NORTH,
+                "edges": {"guess": [5]},
+                "special": {"guess": [0]},
+            },
+            title="edges and special values",
+        ),
     ],
 )

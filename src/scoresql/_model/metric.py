@@ -23,7 +23,7 @@ class Option:
 
 @dataclass(frozen=True)
 class Answer:
-    """Values worked out on paper for the self-test's rows, which _api/selftest.py lists."""
+    """Values worked out on paper for the self-test's rows, which _api/selftest/rows.py lists."""
 
     values: Mapping[str, Sequence[Any]]
     options: Mapping[str, Any] = field(default_factory=dict)

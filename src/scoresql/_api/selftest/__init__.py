@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from scoresql._api.scores import Scores
-from scoresql._api.selftest import answers, saves
+from scoresql._api.selftest import answers, growth, pitfalls, saves
 from scoresql._api.selftest.rows import inline_rows
 from scoresql._engines.session import Session
 from scoresql._model.cases import Cases
@@ -19,9 +19,12 @@ from scoresql._tasks.diagnose.question import Question
 from scoresql._tasks.report import gathering
 
 
-def run(session: Session, scratch: str | None = None) -> Iterator[tuple[str, str | None]]:
+def run(
+    session: Session, scratch: str | None = None, growth_rows: int | None = None
+) -> Iterator[tuple[str, str | None]]:
     """Each check's name, with what went wrong if it failed. `scratch` names a table to make."""
-    for name, check in _checks(session, scratch):
+    timings = growth.checks(session, growth_rows, scratch) if growth_rows else ()
+    for name, check in [*_checks(session, scratch), *timings]:
         try:
             yield name, check()
         except ScoreSqlError as error:
@@ -31,6 +34,7 @@ def run(session: Session, scratch: str | None = None) -> Iterator[tuple[str, str
 def _checks(session: Session, scratch: str | None) -> Iterator[answers.Check]:
     source = inline_rows(session.dialect)
     yield from answers.checks(session, source)
+    yield from pitfalls.checks(session, source)
     scores = Scores(source, label="label", score="p", by="region")
     if dialect_macros(session.dialect).explain:
         yield "explain", partial(_no_plan, scores.auc()._request, session)

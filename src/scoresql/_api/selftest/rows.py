@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+from collections.abc import Sequence
 
 from scoresql._model.fragments import Sql
 from scoresql._render.dialect import Dialect
@@ -25,6 +26,20 @@ _ROWS = [
 
 
 _DAYS = [dt.date(2025, 12, 31)] * 3 + [dt.date(2026, 1, 4)] * 5 + [dt.date(2026, 1, 5)] * 3
+
+
+def codes(dialect: Dialect, texts: Sequence[str], type_: str) -> Sql:
+    """These numbers in a column `code` of the type: integer, decimal, double, float or text."""
+    return Sql(fill(macros(dialect, "statements/inline_rows").codes, texts, type_))
+
+
+def instants(dialect: Dialect, times: Sequence[dt.datetime]) -> Sql:
+    macro = macros(dialect, "statements/inline_rows").inline_rows
+    return Sql(fill(macro, ("p", "scored_at"), [(0.5, time) for time in times], ("p",), None))
+
+
+def generated_rows(dialect: Dialect, thousands: int) -> Sql:
+    return Sql(fill(macros(dialect, "statements/inline_rows").generated_rows, thousands))
 
 
 def inline_rows(dialect: Dialect) -> Sql:

@@ -31,6 +31,8 @@ def checks(session: Session, source: Source, table: str) -> Iterator[Check]:
     request = Scores(source, label="label", score="p", by="region").auc()._request
     scratch = _Scratch(session, request, table)
     yield "save", partial(_wrong_save, scratch)
+    north = Scores(source, label="label", score="p", by="region", where={"region": "north"})
+    yield "replace", partial(_wrong_replace, scratch, north.auc()._request)
     if session.dialect.has_procedures:
         yield "procedure", partial(_wrong_procedure, scratch)
 
@@ -80,6 +82,27 @@ def _wrong_save(scratch: _Scratch) -> str | None:
         scratch.save(second)
         scratch.save(first)
         return scratch.wrong_areas(2)
+
+
+def _wrong_replace(scratch: _Scratch, north: Request) -> str | None:
+    """Replaces both regions, of which one is NULL, and then the north alone."""
+    scratch.refuse_existing()
+    scratch.save(None, "region")
+    with ExitStack() as cleanup:
+        cleanup.callback(scratch.drop)
+        scratch.save(None, "region")
+        _Scratch(scratch.session, north, scratch.table).save(None, "region")
+        return scratch.wrong_areas(1)
+
+
+def save_twice(session: Session, request: Request, table: str) -> None:
+    """The second save replaces each region's rows."""
+    scratch = _Scratch(session, request, table)
+    scratch.refuse_existing()
+    scratch.save(None, "region")
+    with ExitStack() as cleanup:
+        cleanup.callback(scratch.drop)
+        scratch.save(None, "region")
 
 
 def _wrong_procedure(scratch: _Scratch) -> str | None:
