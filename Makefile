@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: demo test test-all lint snapshots docs docs-output benchmark
+.PHONY: demo test test-all test-postgresql lint snapshots docs docs-output benchmark
 
 demo: .venv-demo/ready
 	mkdir -p build
@@ -12,6 +12,13 @@ test: .venv-test/ready
 test-all: test .venv-test/ready-all .venv-dbt/ready
 	.venv-test/bin/pytest -n auto --dist loadgroup -m "slow and not h2" $(ARGS)
 	.venv-test/bin/pytest -n auto -m h2 $(ARGS)
+
+# The metrics on another release of PostgreSQL, from conda-forge: make test-postgresql RELEASE=12
+test-postgresql: .venv-test/ready
+	[ -d .venv-postgresql$(RELEASE) ] || micromamba create --quiet --yes \
+		--prefix "$(CURDIR)/.venv-postgresql$(RELEASE)" -c conda-forge postgresql=$(RELEASE)
+	PATH="$(CURDIR)/.venv-postgresql$(RELEASE)/bin:$$PATH" .venv-test/bin/pytest -n auto -m "not slow" \
+		-k "pg or procedure" tests/metrics tests/api/test_selftest.py tests/cli/test_procedure.py $(ARGS)
 
 lint: .venv-test/ready
 	.venv-test/bin/ruff check .
