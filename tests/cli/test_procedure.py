@@ -181,3 +181,44 @@ def test_what_it_cannot_do_is_named(cli, tmp_path):
     assert "diagnose" in index
     assert "cron.schedule('nightly', '30 2 * * *', 'CALL nightly(since => CURRENT_DATE" in index
     assert "but not for DuckDB" in cli(*line, "duckdb", status=1).stderr
+
+
+TYPED = """
+version = 1
+[parameters]
+model = "a"
+days = 2
+[scores]
+source = "{table}"
+score = "p"
+period = {{ column = "d", since = {{ parameter = "since" }} }}
+where = {{ model = {{ parameter = "model" }} }}
+[[metric]]
+name = "volume"
+require = ["n >= previous"]
+[[metric]]
+name = "volume"
+where = {{ sql = "d >= DATE '2026-03-10' - :days" }}
+require = ["n > 0"]
+"""
+
+
+def test_an_enum_a_number_of_days_and_a_gate_that_needs_two_periods(cli, pg, tmp_path):
+    name, table = new_name(), pg.table(model=["a"] * 3, d=[DAYS[1], *DAYS[1:]], p=[0.5] * 3)
+    pg.execute(
+        f"CREATE TYPE {name}_e AS ENUM ('a'); ALTER TABLE {table} ALTER model TYPE {name}_e"
+        f" USING model::{name}_e"
+    )
+    (tmp_path / f"{name}.toml").write_text(TYPED.format(table=table))
+    cli("export", f"{name}.toml", "--dialect=postgresql", "--as=procedure", "--out=sql")
+    assert "since => CURRENT_DATE - 30" in (tmp_path / "sql" / "README.md").read_text()
+    shells.psql(pg, (tmp_path / "sql" / "02_procedure.sql").read_text())
+    with pg.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        notices = []
+        driver = connection.connection.driver_connection
+        driver.add_notice_handler(lambda notice: notices.append(notice.message_primary))
+        driver.execute(f"CALL {name}('2026-03-10')")
+        assert notices == ["The gate n >= previous was not judged: volume has only one period"]
+        with pytest.raises(Exception, match="it is 1, and was 2"):
+            driver.execute(f"CALL {name}('2026-03-09')")
+        connection.invalidate()

@@ -41,6 +41,8 @@ class Parameter:
     @property
     def type(self) -> str:
         name = next(name for type_, name in _TYPES.items() if isinstance(self.example, type_))
+        if name == "integer" and abs(self.example) >= 2**31:
+            return "bigint"
         return "timestamptz" if getattr(self.example, "tzinfo", None) else name
 
     def then(self, step: str, argument: str | int) -> dt.date:

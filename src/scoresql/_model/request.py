@@ -149,6 +149,14 @@ class Request:
         return bool(self.size.roles) or "score" in self.row_key_columns
 
     @property
+    def why_empty(self) -> str:
+        """Why the result may have no rows although the input passes every check."""
+        causes = ["no row lies in the chosen periods"] if self.cases.dates else []
+        if self.cases.is_weighted or not causes:
+            causes.append("every weight is 0")
+        return ", or ".join(causes)
+
+    @property
     def needs_labels(self) -> bool:
         cases = self.cases
         return bool(cases.labels) and not cases.keeps_unlabelled and not cases.estimate

@@ -49,7 +49,7 @@ class ProcedureMetric:
         self.source = sources.describe(request.cases, dialect)
         self.may_wait = may_wait and request.needs_labels and "label" in self.source.columns
         self.may_be_empty = isinstance(request.if_empty, Warning)
-        self.if_empty = str(request.if_empty or "every weight is 0")
+        self.if_empty = str(request.if_empty or request.why_empty)
 
     @cached_property
     def query(self) -> str:

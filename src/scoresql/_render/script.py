@@ -24,7 +24,7 @@ def script(chosen: Planned, dialect: Dialect) -> str:
 def header(requests: Sequence[Request], dialect: Dialect, further_rights: str = "") -> list[str]:
     cases = requests[0].cases
     kept = "groups"
-    if cases.features.columns:
+    if any(request.cases.features.columns for request in requests):
         kept += " and features"
     if cases.keeps_unlabelled:
         kept += " and labels"

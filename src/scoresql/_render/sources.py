@@ -9,10 +9,11 @@ from zlib import crc32
 
 from scoresql._model.cases import LABEL_ROLES, Cases, Column, Source
 from scoresql._model.fragments import Sql
+from scoresql._model.parameters import Parameter
 from scoresql._model.sources import Frame
 from scoresql._render import files, parsing, tokens
 from scoresql._render.dialect import Dialect
-from scoresql._render.templates import macros, value_of
+from scoresql._render.templates import dialect_macros, macros, value_of
 from scoresql._render.tokens import inlined, protected, split_with, verbatim
 
 
@@ -84,6 +85,8 @@ def describe(cases: Cases, dialect: Dialect, *, is_raw: bool = False) -> SourceS
 
     def among(name: str, values: tuple[Any, ...]) -> str:
         column = expression(name, is_text=is_text_filter(values))
+        if any(isinstance(value, Parameter) and value.type == "text" for value in values):
+            column = value_of(dialect_macros(dialect).beside_text, column)
         literals = [dialect.literal(value) for value in values if value is not None]
         macro = macros(dialect, "statements/source").among
         return str(value_of(macro, column, literals, len(literals) < len(values)))

@@ -219,5 +219,5 @@ def _unmatched(save: Save) -> ScoreSqlError:
 
 
 def _nothing_to_save(request: Request) -> ScoreSqlError:
-    reason = request.if_empty or f"{request.name} has no rows, as every weight is 0."
+    reason = request.if_empty or f"{request.name} has no rows, as {request.why_empty}."
     return ScoreSqlError(f"{reason} Nothing was saved.")

@@ -12,7 +12,7 @@ from scoresql._model.request import Request, Table, for_groups, group_name
 
 def warn(result: Table, *, is_whole: bool = True) -> None:
     request, is_empty = result.request, is_whole and not result.rows
-    empty = request.if_empty or f"{request.name} is undefined: it has no usable rows of any weight."
+    empty = request.if_empty or f"{request.name} is undefined: {request.why_empty}."
     found = [
         *result.notes,
         _left_out(request, result),

@@ -124,7 +124,7 @@ def _variable(parameter: Parameter, dialect: Dialect) -> str:
     if parameter.type == "boolean":
         literals = {"true": dialect.boolean(True), "false": dialect.boolean(False)}
         return f"({{{{ {literals}[{value} | string | lower] }}}})"
-    if parameter.type in ("integer", "decimal"):
+    if parameter.type in ("integer", "bigint", "decimal"):
         return f"({{{{ {value} + 0 }}}})"
     escapes = {mark: dialect.text(mark).partition("'")[2][:-1] for mark in "\\'"}
     text = f"{value} | string" + "".join(f" | replace({m!r}, {e!r})" for m, e in escapes.items())

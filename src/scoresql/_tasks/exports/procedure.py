@@ -28,6 +28,8 @@ from scoresql._version import __version__
 
 # In folders of their own, so that running every script at the top only installs.
 GRANTS, DROP_TABLES = "grants/grants.sql", "undo/drop_tables.sql"
+# In days, where 30 would not hold them.
+_TWO_PERIODS = {"month": 62, "quarter": 184, "year": 731}
 
 
 def name_after(file_stem: str) -> str:
@@ -92,7 +94,7 @@ class Procedure:
     def call(self) -> str:
         """With an example of each argument that has no default."""
         required = [one for one in self._parameters if not one.has_default]
-        return fill(self._sql.call, self._sql_name, required)
+        return fill(self._sql.call, self._sql_name, required, self._days_back)
 
     def drop(self) -> str:
         return fill(self._sql.drop, self._sql_name)
@@ -139,7 +141,7 @@ class Procedure:
             parameters=self._parameters,
             types=self._sql.types,
             metrics=self._metrics,
-            schedule=fill(self._sql.schedule, self.name, self._sql_name, required),
+            schedule=fill(self._sql.schedule, self.name, self._sql_name, required, self._days_back),
             version=__version__,
         )
 
@@ -155,6 +157,18 @@ class Procedure:
     def _parameters(self) -> list[Parameter]:
         """PostgreSQL wants those with a default last."""
         return sorted(self.job.parameters, key=lambda one: one.has_default)
+
+    @property
+    def _days_back(self) -> dict[str, int]:
+        """A gate with `previous` needs the period before the latest, so `since` reaches back."""
+        days: dict[str, int] = {}
+        for task in self.job.tasks:
+            period = task.request.cases.period
+            if period and any(gate.factor is not None for gate in task.gates):
+                since: object = period.since
+                if isinstance(since, Parameter) and period.since != period.until:
+                    days[since.name] = _TWO_PERIODS.get(period.every, 30)
+        return days
 
     @property
     def _requests(self) -> list[Request]:
