@@ -1,9 +1,11 @@
-"""The paired DeLong test."""
+"""Paired tests of two scores on the same cases."""
 
+import math
 from dataclasses import replace
 from typing import Annotated
 
 from scoresql._metrics.cautions import perfect_area, reversed_area
+from scoresql._metrics.shared import CONVERT
 from scoresql._model import arguments as check
 from scoresql._model.cases import Cases, Columns
 from scoresql._model.columns import ROW_COUNTS, inferences, intervals, names, rates
@@ -12,6 +14,7 @@ from scoresql._model.fragments import Sql
 from scoresql._model.metric import Answer, Metric, Option
 from scoresql._model.request import Checks, Request
 
+_METRICS = ("roc_auc", "brier", "log_loss")
 DIFFERENCE = rates("difference") | intervals("difference") | inferences("z p_value")
 
 
@@ -22,12 +25,18 @@ def request(
         Columns, Option("The scores to compare with. May be repeated.", "columns", "COL")
     ],
     *,
+    metric: Annotated[
+        str, Option("The metric to compare the scores by.", "choice", choices=_METRICS)
+    ] = "roc_auc",
     ci: Annotated[float, Option("The interval's coverage.")] = 0.95,
     other_higher_is_positive: Annotated[
         bool | None, Option("Their direction, if not that of --score.", "direction")
     ] = None,
 ) -> Request:
-    """The paired DeLong test of this score's AUC less another's, on rows that have both.
+    """A paired test of this score's metric less another score's, on the rows that have both.
+
+    AUC is compared by DeLong's test. With "brier" or "log_loss", which need probabilities, a
+    negative difference favours this score.
 
     A list or mapping of others gives a row for each, on the rows that have every score, with
     Holm's correction of the p-values.
@@ -45,23 +54,29 @@ def request(
         rises |= dict.fromkeys(
             others, check.flag("other_higher_is_positive", other_higher_is_positive)
         )
-    columns = ROW_COUNTS | rates("roc_auc other_roc_auc") | DIFFERENCE
+    is_loss = check.choice("metric", metric, _METRICS) != "roc_auc"
+    if is_loss and not all(rises.values()):
+        raise ScoreSqlError(
+            f"{metric} needs probabilities, where higher is positive. Compare by roc_auc, or "
+            "turn the scores into probabilities with `recalibrate`."
+        )
+    columns = ROW_COUNTS | rates(f"{metric} other_{metric}") | DIFFERENCE
     return Request(
         METRIC,
         "compare",
         replace(cases, columns={**cases.columns, **others}),
         names("other") | columns | inferences("p_value_holm") if listed else columns,
-        {"z": check.normal_quantile(ci), "names": list(listed)},
-        needs=("paired",),
+        {"metric": metric, "z": check.normal_quantile(ci), "names": list(listed)},
+        needs=() if is_loss else ("paired",),
         adds_groups=bool(listed),
         negated=tuple(role for role in rises if not rises[role]),
-        checks=Checks(squares=True),
+        checks=Checks(CONVERT if is_loss else None, squares=True),
     )
 
 
 METRIC = Metric(
     name="compare",
-    purpose="The paired DeLong test of this score's AUC against others'.",
+    purpose="A paired test of this score against others, by AUC, Brier score or log loss.",
     example="loans.csv --label bad --score p --other-score pts --other-lower-is-positive",
     request=request,
     warnings=[reversed_area, perfect_area],
@@ -72,13 +87,24 @@ METRIC = Metric(
     ],
     plot="difference",
     is_exported=False,
-    undefined="a class has too few cases, or the two scores rank all cases alike",
+    undefined="a class has too few cases, or the two scores do equally well on every case",
     answers=[
         Answer({"difference": [7 / 16]}, {"other_score": Sql("1 - p")}),
         Answer(
             {"other": ["same", "reversed"], "difference": [0, 7 / 16]},
             {"other_score": {"same": "p", "reversed": Sql("1 - p")}},
             title="several",
+        ),
+        # The squared errors are .01, .64, .16, .36, .49, .01, .0625 and .0625.
+        Answer(
+            {"difference": [1.795 / 8 - 0.25]},
+            {"other_score": Sql("0.5 + 0 * p"), "metric": "brier"},
+            title="brier",
+        ),
+        Answer(
+            {"difference": [-math.log(0.9**2 * 0.2 * 0.6 * 0.4 * 0.3 * 0.75**2) / 8 - math.log(2)]},
+            {"other_score": Sql("0.5 + 0 * p"), "metric": "log_loss"},
+            title="log loss",
         ),
     ],
 )

@@ -17,7 +17,7 @@ _MEANINGS = {
     "cumulative_gain": "The share of all positives down to the bin's end",
     "cumulative_lift": "The lift of all bins down to this one",
     "depth": "The share of all weight down to the bin's end",
-    "difference": "This AUC less the other",
+    "difference": "This score's metric less the other's",
     "downgrade_bandwidth": "How far downgrades went, of the most that they could",
     "downgraded_share": "The share that moved to a worse grade",
     "ece": "The mean gap between mean score and observed rate",
@@ -63,6 +63,8 @@ _MEANINGS = {
     "observed_rate": "The share of positives",
     "observed_to_expected": "The positives over the sum of the scores",
     "other": "The other score's name",
+    "other_brier": "The other score's Brier score",
+    "other_log_loss": "The other score's log loss",
     "other_roc_auc": "The other score's AUC",
     "p_value": "The p-value of the test",
     "partial_auc": "The area up to the given false positive rate",
@@ -119,5 +121,5 @@ _ENDINGS = {
 def meaning(column: str) -> str:
     for ending, words in _ENDINGS.items():
         if column.endswith(ending):
-            return f"{_MEANINGS[column.removesuffix(ending)]}: {words}."
+            return f"{meaning(column.removesuffix(ending)).removesuffix('.')}: {words}."
     return f"{_MEANINGS[column]}."

@@ -18,7 +18,7 @@ FP_COST = Option("The cost of a false alarm: a number or a column.", "cost", "CO
 FN_COST = Option("The cost of a missed positive: a number or a column.", "cost", "COST")
 POINTS = Option('The most points for each group, or "all".', "limit", "N")
 
-CONVERT = "Convert the scores first."
+CONVERT = "Convert the scores first, for example with `recalibrate`."
 
 # Of the self-test's rows: positives weigh 4 and negatives 6, and two scores tie.
 NORTH = {"where": {"region": "north"}, "weight": "w"}

@@ -120,6 +120,7 @@ def _environment(dialect: Dialect) -> jinja2.Environment:
     environment.filters["apply"] = lambda item, macro: value_of(macro, item)
     environment.filters["length_of_period"] = LENGTHS.get
     environment.tests["number_text"] = filters.is_number_text
+    environment.tests["score_role"] = lambda role: role.startswith(("score", "other_score"))
     environment.tests["parameter"] = lambda value: isinstance(value, Parameter)
     environment.globals |= {"step": steps.step, "result": steps.result, "prefixed": steps.prefixed}
     environment.globals |= {

@@ -9,6 +9,7 @@ from scoresql._present.plots.picture import (
     Row,
     cell,
     column,
+    compared_metric,
     first_of,
     frame,
     guide,
@@ -47,7 +48,9 @@ def difference(picture: Picture) -> None:
 
     other = "the baseline's" if picture.request.metric.name == "change" else "the other score's"
     ends = _dots(picture, picture.rows[:_MOST_ROWS], "difference", name, 0)
-    frame(picture.ax, f"Difference in AUC{_rest(picture)}", f"AUC less {other}{ends}", "")
+    metric = compared_metric(picture.request)
+    axis = f"{metric[0].upper()}{metric[1:]} less {other}{ends}"
+    frame(picture.ax, f"Difference in {metric}{_rest(picture)}", axis, "")
 
 
 def features(picture: Picture) -> None:
@@ -68,14 +71,21 @@ def features(picture: Picture) -> None:
 def fairness(picture: Picture) -> None:
     ax, rows = picture.ax, picture.rows[:_MOST_ROWS]
     titles = {"flag_rate": "Flag rate", "tpr": "True positive rate", "fpr": "False positive rate"}
-    for (rate, title), colour, marker in zip(titles.items(), COLOURS, "os^", strict=False):
+    ends, interval_name = interval(picture.request, "flag_rate_ratio")
+    for number, (rate, title) in enumerate(titles.items()):
         if any(row[f"{rate}_ratio"] is not None for row in rows):
-            ratios = column(rows, f"{rate}_ratio")
-            ax.plot(ratios, range(len(rows)), marker, color=colour, label=title)
+            # Intervals would hide each other on one line.
+            places = [place + (0.2 * (number - 1) if ends else 0) for place in range(len(rows))]
+            colour, ratios = COLOURS[number], column(rows, f"{rate}_ratio")
+            ax.plot(ratios, places, "os^"[number], color=colour, label=title)
+            if ends:
+                low, high = (column(rows, f"{rate}_ratio_{end}") for end in ("low", "high"))
+                ax.hlines(places, low, high, color=colour)
     ax.axvline(1, **guide())
     ax.set_yticks(range(len(rows)), [picture.name(row) for row in rows])
     ax.set_ylim(len(rows) - 0.4, -0.6)
-    frame(ax, f"Rates by group{_rest(picture)}", "Ratio to the reference group", "")
+    axis = f"Ratio to the reference group{f', with {interval_name}' if ends else ''}"
+    frame(ax, f"Rates by group{_rest(picture)}", axis, "")
     legend(ax)
 
 

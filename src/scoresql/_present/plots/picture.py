@@ -75,6 +75,11 @@ def interval(request: Request, name: str) -> tuple[tuple[str, str] | None, str]:
     return (f"{name}_low", f"{name}_high"), f"{coverage:.4g}% confidence interval"
 
 
+def compared_metric(request: Request) -> str:
+    names = {"brier": "Brier score", "log_loss": "log loss"}
+    return names.get(request.options.get("metric", ""), "AUC")
+
+
 def guide(colour: str | None = None) -> Row:
     """The style of a line to compare with, such as chance."""
     return {"color": colour or "#444444", "linestyle": "--", "linewidth": 1}

@@ -8,6 +8,7 @@ from scoresql._present.plots.picture import (
     Picture,
     Row,
     column,
+    compared_metric,
     frame,
     guide,
     interval,
@@ -27,7 +28,6 @@ _SHOWN = {
     "drift": {"psi": "Population stability index"},
     "information": {"iv": "Information value"},
     "backtest": {"observed_to_expected": "Observed over expected"},
-    "compare": {"difference": "Difference in AUC"},
     "change": {"difference": "Change in AUC"},
     "top": {"precision": "Precision", "recall": "Recall", "ndcg": "NDCG"},
     "fairness": {"flag_rate_ratio": "Flag rate over the reference's"},
@@ -41,6 +41,8 @@ def shown(request: Any) -> dict[str, str]:
     wanted = (
         {"accuracy": "Accuracy"} if request.metric.is_multiclass else _SHOWN.get(request.name, {})
     )
+    if request.name == "compare":
+        wanted = {"difference": f"Difference in {compared_metric(request)}"}
     drawable = set(request.columns) - set(request.columns_not_requested)
     return {n: title for n, title in wanted.items() if n in drawable and "bin" not in drawable}
 
