@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from fairlearn import metrics as fair
 from sklearn.metrics import precision_score
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from scoresql import Scores, ScoreSqlError
 from tests.support import frames
@@ -61,3 +62,32 @@ def test_a_label_of_another_type_is_not_blamed_on_a_reference_spelled_alike(db):
     scores = Scores(table, label="y", score="p", positive="yes")
     with pytest.raises(ScoreSqlError, match="holds"):
         db.run(scores.fairness("g", threshold=0.5, reference="yes"))
+
+
+@pytest.mark.parametrize("reference", [None, ["b", 1]])
+def test_crossed_attributes_have_the_intervals_of_statsmodels(db, reference):
+    frame = frames.scored(140).iloc[3:].dropna(subset="g")
+    frame = frame.assign(h=np.arange(len(frame)) // 2 % 2, flag=frame.p >= 0.4)
+    groups = dict(list(frame.groupby(["g", "h"])))
+    base = groups[tuple(reference or max(groups, key=lambda key: len(groups[key])))]
+    trials = {"flag_rate": lambda rows: rows.flag, "tpr": lambda rows: rows.flag[rows.y == 1]}
+    wanted = [{"g": g, "h": h} for g, h in groups]
+    for row, rows in zip(wanted, groups.values(), strict=True):
+        for name, flags in trials.items():
+            ours, theirs = ((flags(one).sum(), len(flags(one))) for one in (rows, base))
+            ratio = confint_proportions_2indep(*ours, *theirs, method="log", compare="ratio")
+            row[f"{name}_low"], row[f"{name}_high"] = proportion_confint(*ours, method="wilson")
+            row[f"{name}_ratio_low"], row[f"{name}_ratio_high"] = (1, 1) if rows is base else ratio
+    scores = Scores(frames.load(db, frame.drop(columns="flag")), label="y", score="p")
+    query = scores.fairness(["g", "h"], threshold=0.4, reference=reference, ci=0.95)
+    assert_rows(db.rows(query), wanted)
+
+
+def test_a_rate_of_zero_has_no_interval_of_its_ratio_and_the_scale_of_weights_is_free(db):
+    table = db.table(p=[1, 0, 1, 0, 0, 1, 0], g=[*"aaabbcc"], w=[7.0] * 7)
+    plain, weighted = (
+        db.rows(Scores(table, score="p", weight=weight).fairness("g", threshold=0.5, ci=0.9))
+        for weight in (None, "w")
+    )
+    assert (plain[1]["flag_rate_ratio"], plain[1]["flag_rate_ratio_high"]) == (0, None)
+    assert_rows(weighted, plain)

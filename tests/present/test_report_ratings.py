@@ -69,6 +69,7 @@ def test_grades_come_in_order_of_risk_with_lights_shares_and_migration(
     assert "AUC" not in text
     assert not text_of(file, "groups")
     assert f"f {(frame.sex == 'f').sum()}" in text_of(file, "fairness")
+    assert text_of(file, "fairness").count("% to ") >= 8
 
 
 def test_an_order_that_lacks_a_grade_is_refused(file):

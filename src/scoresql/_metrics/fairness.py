@@ -1,55 +1,101 @@
 """Are the values of an attribute treated alike?"""
 
+import math
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any
 
+from scoresql._metrics.cautions import effective_size
+from scoresql._metrics.shared import CI
 from scoresql._model import arguments as check
-from scoresql._model.cases import Cases, Column
-from scoresql._model.columns import rates, wholes
+from scoresql._model.cases import Cases, Column, Columns
+from scoresql._model.columns import intervals, rates, wholes
 from scoresql._model.errors import AbsentValueError, ScoreSqlError
+from scoresql._model.fragments import Sql
 from scoresql._model.metric import Answer, Metric, Option
-from scoresql._model.request import Request
+from scoresql._model.request import Checks, Request
 
 _RATES = ("flag_rate", "pass_rate", "tpr", "fpr", "precision")
+_NAMES = " ".join([*_RATES, *(f"{rate}_ratio" for rate in _RATES)])
+_LABEL_FREE = [name for name in rates(_NAMES) | intervals(_NAMES) if "_rate" in name]
+_ATTRIBUTE = Option(
+    "The column that forms the groups, such as sex. Several columns are crossed.", "columns", "COLS"
+)
+_REFERENCE = Option(
+    "The group to compare with: a value of each attribute, with commas between. "
+    "Default: the group with the most rows.",
+    "text",
+    "VALUE",
+)
 
 
 def request(
     cases: Cases,
     /,
-    attribute: Annotated[Column, Option("The column whose values are compared.", "column", "COL")],
+    attribute: Annotated[Columns, _ATTRIBUTE],
     *,
-    threshold: Annotated[float, Option("Flag from this score on.")],
-    reference: Annotated[
-        Any, Option("The value to compare with. Default: the commonest.", "text", "VALUE")
-    ] = None,
+    threshold: Annotated[float, Option("Flag the cases with this score or a higher one.")],
+    reference: Annotated[Any, _REFERENCE] = None,
+    ci: Annotated[float | None, CI] = None,
 ) -> Request:
     """The rates of each value of an attribute, and their ratios to those of a reference value.
 
-    The reference defaults to the value with the most rows.
+    A list of attributes is crossed, so that each combination of their values is a group, and
+    `reference` then lists a value of each. The reference defaults to the group with the most rows.
+    `ci` adds the `_low` and `_high` ends of an interval for each rate and ratio.
     """
-    attribute = check.column("attribute", attribute)
-    name = attribute if isinstance(attribute, str) else "attribute"
-    if name in cases.by:
+    attributes = _attributes(attribute)
+    for name in attributes.keys() & cases.by.keys():
         raise ScoreSqlError(f"The attribute {name!r} is in `by` too. Leave it out there.")
     has_labels = "label" in cases.labels or bool(cases.estimate)
-    cases = cases.reading("fairness", *["label"] * has_labels, "score")
-    columns = rates(" ".join([*_RATES, *(f"{rate}_ratio" for rate in _RATES)]))
+    cases = cases.reading("fairness", *(["label"] if has_labels else []), "score")
+    columns = rates(_NAMES) if ci is None else rates(_NAMES) | intervals(_NAMES)
+    values = [] if reference is None else _reference_values(reference, list(attributes))
     return Request(
         METRIC,
         "fairness",
-        replace(cases, by={**cases.by, name: attribute}, keeps_unlabelled=True),
+        replace(cases, by={**cases.by, **attributes}, keeps_unlabelled=True),
         wholes("n") | columns,
         {
+            "attribute_count": len(attributes),
             "threshold": check.number("threshold", threshold),
-            "reference": None if reference is None else check.label("reference", reference),
+            "reference": values,
+            "z": None if ci is None else check.normal_quantile(ci),
         },
-        columns_not_requested=() if has_labels else tuple(c for c in columns if "_rate" not in c),
+        checks=Checks(squares=ci is not None),
+        columns_not_requested=() if has_labels else tuple(columns.keys() - _LABEL_FREE),
         if_empty=AbsentValueError(
-            reference,
-            f"The reference group {reference!r} is no value of the attribute {name!r}. Spell it as "
-            "the source does, or leave `reference` out to see the values.",
+            values,
+            f"The reference group {reference!r} is no value of the attribute "
+            f"{' and '.join(map(repr, attributes))}. Spell it as the source does, or leave "
+            "`reference` out to see the values.",
         ),
     )
+
+
+def _attributes(given: Any) -> dict[str, Column]:
+    """By the names of their result columns."""
+    if isinstance(given, Sql):
+        return {"attribute": given}
+    named = check.named_columns("attribute", given, 10)
+    if isinstance(given, Mapping):
+        return named
+    return {
+        name if isinstance(column, str) else f"attribute_{place}": column
+        for place, (name, column) in enumerate(named.items(), 1)
+    }
+
+
+def _reference_values(reference: Any, attributes: list[str]) -> list[Any]:
+    if isinstance(reference, Mapping) and reference.keys() == set(attributes):
+        reference = [reference[name] for name in attributes]
+    if isinstance(reference, str) and len(attributes) > 1:
+        reference = [value.strip() for value in reference.split(",")]
+    if len(values := check.several(reference)) != len(attributes):
+        raise ScoreSqlError(
+            f"`reference` needs one value for each attribute, in the order {', '.join(attributes)}."
+        )
+    return [check.label("reference", value) for value in values]
 
 
 METRIC = Metric(
@@ -57,10 +103,12 @@ METRIC = Metric(
     purpose="Each group's rates of flags and errors, and their ratios to a reference group's.",
     example="loans.csv --label bad --score p --attribute sex --threshold 0.2",
     request=request,
-    label_free=("n", "flag_rate", "pass_rate", "flag_rate_ratio", "pass_rate_ratio"),
+    warnings=[effective_size],
+    label_free=("n", *_LABEL_FREE),
     variants=[
         {"attribute": "guess", "threshold": 0.6},
         {"attribute": "guess", "threshold": 0.5, "reference": 0},
+        {"attribute": ["guess", "scored_on"], "threshold": 0.5, "ci": 0.9},
     ],
     is_exported=False,
     plot="fairness",
@@ -69,6 +117,13 @@ METRIC = Metric(
         Answer(
             {"flag_rate_ratio": [1, 7 / 8], "tpr": [2 / 3, 1]},
             {"attribute": "region", "threshold": 0.6},
-        )
+        ),
+        # With a guess of 0, the north flags 2 of 4 rows, and with a guess of 1 it flags 2 of 3.
+        Answer(
+            {"flag_rate_ratio_high": [1, 4 / 3 * math.exp(math.sqrt(1 / 4 + 1 / 6))]},
+            {"attribute": ["region", "guess"], "threshold": 0.6, "ci": math.erf(0.5**0.5)},
+            {"where": {"region": "north", "guess": [0, 1]}},
+            title="crossed, with intervals",
+        ),
     ],
 )

@@ -24,11 +24,11 @@ class RepeatedKeysError(ScoreSqlError):
 
 
 class AbsentValueError(ScoreSqlError):
-    """No row has the value that an option names."""
+    """No row has the values that an option names."""
 
-    def __init__(self, value: object, message: str) -> None:
+    def __init__(self, values: list[object], message: str) -> None:
         super().__init__(message)
-        self.value = value
+        self.values = values
 
 
 class ExtremeWeightsError(ScoreSqlError):

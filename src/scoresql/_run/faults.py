@@ -111,7 +111,7 @@ def _refused(error: StatementError, request: Request, session: Session) -> Score
             fix = "Name labels of that type, spelled alike." if is_named else _label_fix(cases)
             return ScoreSqlError(f"{_holding(cases, cases.labels, session)} {fix}")
     if isinstance(absent := request.if_empty, AbsentValueError) and _is_quoted(
-        [absent.value], reason
+        absent.values, reason
     ):
         return absent
     if "out of range" in reason and "weight" in cases.columns:

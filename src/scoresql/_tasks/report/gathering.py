@@ -116,7 +116,9 @@ def _found(ask: Asker, brief: Brief, further: dict[str, Request]) -> Findings:
     if brief.baseline:
         more["baseline"] = ask.of_baseline()("volume", brief.baseline, "size of the baseline")
     fairness = {
-        name: ask("fairness", whole, f"fairness by {name}", attribute=one, threshold=threshold)
+        name: ask(
+            "fairness", whole, f"fairness by {name}", attribute=one, threshold=threshold, ci=ci
+        )
         for name, one in brief.attributes.items()
     }
     grades, evidence = rating.gathered(ask, brief, is_tested), None
