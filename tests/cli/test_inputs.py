@@ -103,3 +103,20 @@ def test_the_right_value(run, line, wanted, warning):
 )
 def test_a_message_that_names_the_cause(run, line, message):
     assert message in run(line, status=1).stderr
+
+
+def test_two_attributes_are_crossed(run):
+    line = f"fairness two_attributes.csv {A} --attribute band --attribute sex --threshold 0.5"
+    rows = json.loads(run(f"{line} --require 'tpr_ratio >= 0.8' --reference young,m", 3).stdout)
+    assert [(row["band"], row["sex"], row["tpr_ratio"]) for row in rows] == [
+        ("old", "f", 0),
+        ("old", "m", 0),
+        ("young", "f", 1),
+        ("young", "m", 1),
+    ]
+
+
+def test_relevant_items_that_were_not_returned(run):
+    done = run(f"top returned.csv --labels relevant.csv --on item {A} --k 3 --count-unscored")
+    [row] = json.loads(done.stdout)
+    assert (round(row["recall"], 4), round(row["ndcg"], 4), done.stderr) == (0.3333, 0.4693, "")

@@ -8,6 +8,7 @@ import pytest
 from sklearn import metrics
 
 from scoresql import Scores, ScoreSqlError, ScoreSqlWarning
+from scoresql._tasks import jobs
 from tests.support import frames
 from tests.support.cases import assert_rows, ratio
 
@@ -90,3 +91,38 @@ def test_what_cannot_be_averaged():
     ]:
         with pytest.raises(ScoreSqlError, match=message):
             query.average(over)
+
+
+def test_unscored_positives_count_as_in_trec_eval(db):
+    """The first query has two relevant items that were not returned, and the third one."""
+    returned = db.table(topic=[*"aaabb"], item=[1, 2, 3, 1, 2], p=[0.9, 0.8, 0.7, 0.2, 0.6])
+    relevant = db.table(
+        query=[*"aaaaabbc"], item=[1, 2, 3, 4, 5, 1, 7, 1], y=[1, 0, 0, 1, 1, 1, 0, 1]
+    )
+    on = {"topic": "query", "item": "item"}
+    first = metrics.ndcg_score([[1, 0, 0, 1, 1]], [[5, 4, 3, 2, 1]], k=3)
+    second = metrics.ndcg_score([[1, 0]], [[0.2, 0.6]], k=3)
+    wanted = [
+        {"topic": "a", "n": 3, "recall": 1 / 3, "ndcg": first},
+        {"topic": "b", "n": 2, "recall": 1, "ndcg": second},
+        {"topic": "c", "n": 0, "recall": 0, "ndcg": 0, "precision": 0},
+    ]
+    for where, rows in [(None, wanted), ({"topic": ["a", "c"]}, wanted[::2])]:
+        scores = Scores.joined(
+            returned, relevant, on=on, label="y", score="p", by="topic", where=where
+        )
+        result = db.run(scores.top(3, count_unscored=True))
+        assert_rows(result.to_dicts(), rows)
+        assert result.n_excluded == 0
+
+
+def test_in_a_job_only_that_metric_sees_the_unscored_labels(duck):
+    returned, relevant = duck.table(item=[1, 2], p=[2, 1]), duck.table(item=[1, 3], y=[1, 1])
+    scores = Scores.joined(returned, relevant, on="item", label="y", score="p")
+    queries = [scores.top(k, count_unscored=flag) for k in (1, 2) for flag in (False, True)]
+    outcomes = jobs.run(
+        [jobs.Task(query._request, None, ()) for query in queries], duck.engine, None
+    )
+    assert [one.table.to_dicts()[0]["recall"] for one in outcomes] == [1, 0.5, 1, 0.5]
+    with pytest.raises(ScoreSqlError, match="can name only the keys in `on`"):
+        Scores.joined("a", "b", on="k", label="y", score="p", by="g").top(1, count_unscored=True)

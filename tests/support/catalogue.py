@@ -65,6 +65,9 @@ def queries(table):
             f"rolling {every}",
             Scores(table, label="guess", score="p", by=by, where={"guess": [0, 1]}).auc(),
         )
+    weighted = Scores(table, label="guess", score="p", weight="w", by="Region", where=Sql("y < 2"))
+    yield "brier", weighted.compare(["q", Sql("1 - q")], metric="brier")
+    yield "log loss", plain.compare("q", metric="log_loss")
     yield "no labels", grouped.histogram(3)
     yield "estimated", grouped.estimated().summary()
     yield "by a reference", grouped.estimated(plain, bins=3).lift(2)
@@ -75,3 +78,7 @@ def queries(table):
         yield f"average by {weight}", own.auc().average("Region", weight=weight)
     yield "counted", counted.summary()
     yield "joined", joined.auc()
+    some = Sql(f"SELECT p, q FROM {table} WHERE w < 2")
+    all_ = Sql(f"SELECT * FROM {table} WHERE guess < 2")
+    ranked = Scores.joined(some, all_, on=["p", "q"], label="guess", score="p", by="labels.Region")
+    yield "unscored", ranked.top(3, count_unscored=True)

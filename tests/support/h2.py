@@ -47,6 +47,20 @@ REPLACED = {
     ),
 }
 STEP = re.compile(r"^-- .*\n(\w+) AS \(\n((?:    .*\n)*)\),?\n", re.MULTILINE)
+FULL_JOIN = re.compile(
+    r"(?<=source_rows AS \(\n)((?:    .*\n)*?)    FULL (JOIN (?:.*\n)*?        ON .* = (.*)\n"
+    r"(?:        AND .*\n)*)(?:    WHERE (.*\n(?:        .*\n)*))?"
+)
+
+
+def _as_two_joins(match):
+    """H2 has no FULL JOIN. Where only the types are asked for, a left join serves."""
+    select, join, key, where = match.groups()
+    where = where or "1 = 1\n"
+    return (
+        f"{select}    LEFT {join}    WHERE {where}    UNION ALL\n"
+        f"{select}    RIGHT {join}    WHERE {key} IS NULL AND {where}"
+    )
 
 
 def engine():
@@ -108,6 +122,7 @@ class Cursor:
             return
         for pattern, replacement in REPLACED.items():
             sql = re.sub(pattern, replacement, sql)
+        sql = FULL_JOIN.sub(_as_two_joins, sql).replace("FULL JOIN", "LEFT JOIN")
         steps = STEP.findall(sql)
         if len(steps) > 5 and (rest := STEP.sub("", sql)).startswith("WITH\n--"):
             self._step_by_step(steps, rest.removeprefix("WITH\n"))

@@ -34,6 +34,8 @@ class LabelTable:
 
     source: Source
     on: Mapping[str, str]
+    # Is a label that has no score a case too? Its keys then come from this table.
+    keeps_unscored: bool = False
 
 
 @dataclass(frozen=True)

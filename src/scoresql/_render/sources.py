@@ -36,6 +36,7 @@ class SourceSql:
     labels: Relation | None
     # For each key of the join, its column in the labels and in the scores.
     label_keys: list[tuple[str, str]]
+    join: str
     columns: Mapping[str, str]
     conditions: list[str]
     is_csv: bool
@@ -83,8 +84,16 @@ def describe(cases: Cases, dialect: Dialect, *, is_raw: bool = False) -> SourceS
             return str(value_of(macros(dialect, "files/values").as_category, sql))
         return sql
 
+    def of_either_table(column: Column, role: str = "", **options: bool) -> str:
+        """A key of a label that has no score comes from the table of labels."""
+        ours = expression(column, role, **options)
+        theirs = joined.on.get(column) if joined and isinstance(column, str) else None
+        if not (joined and joined.keeps_unscored and theirs) or role in cases.columns:
+            return ours
+        return f"COALESCE({ours}, {expression(f'labels.{theirs}', role, **options)})"
+
     def among(name: str, values: tuple[Any, ...]) -> str:
-        column = expression(name, is_text=is_text_filter(values))
+        column = of_either_table(name, is_text=is_text_filter(values))
         if any(isinstance(value, Parameter) and value.type == "text" for value in values):
             column = value_of(dialect_macros(dialect).beside_text, column)
         literals = [dialect.literal(value) for value in values if value is not None]
@@ -92,7 +101,10 @@ def describe(cases: Cases, dialect: Dialect, *, is_raw: bool = False) -> SourceS
         return str(value_of(macro, column, literals, len(literals) < len(values)))
 
     keyed = {*cases.group_keys, *cases.categorical_keys}
-    columns = {role: expression(one, role, role in keyed) for role, one in cases.described.items()}
+    columns = {
+        role: of_either_table(one, role, is_key=role in keyed)
+        for role, one in cases.described.items()
+    }
     if (key := cases.period_key) and not is_raw:
         macro = macros(dialect, "statements/source").period_start
         columns[key] = value_of(macro, columns[key], cases.profile.types.get(key), cases.period)
@@ -111,6 +123,7 @@ def describe(cases: Cases, dialect: Dialect, *, is_raw: bool = False) -> SourceS
             (expression(f"labels.{theirs}", is_key=True), expression(ours, is_key=True))
             for ours, theirs in keys
         ],
+        "FULL JOIN" if joined and joined.keeps_unscored else "LEFT JOIN",
         columns,
         conditions,
         cases.is_csv,

@@ -33,7 +33,8 @@ def copied(wanted: Sequence[Cases], session: Session) -> Iterator[Pointer]:
     first_periods: dict[Hashable, Period] = {}
 
     def kind(cases: Cases) -> Hashable:
-        rows = (*describe(cases, session.dialect, is_raw=True).conditions, cases.dates_read)
+        source = describe(cases, session.dialect, is_raw=True)
+        rows = (source.join, *source.conditions, cases.dates_read)
         period = cases.period and replace(cases.period, rolling=1)
         is_first = not period or first_periods.setdefault(rows, period) == period
         return rows, None if is_first else period

@@ -11,7 +11,6 @@ from scoresql._api.selftest import rows
 from scoresql._api.selftest.answers import Check, wrong_values
 from scoresql._engines.session import Session
 from scoresql._metrics import drift
-from scoresql._model.cases import Source
 from scoresql._model.fragments import Sql
 from scoresql._model.period import Period
 from scoresql._render.dialect import Dialect
@@ -20,7 +19,7 @@ from scoresql._render.dialect import Dialect
 _Case = tuple[str, Query, Mapping[str, Any]]
 
 
-def checks(session: Session, source: Source) -> Iterator[Check]:
+def checks(session: Session, source: Sql) -> Iterator[Check]:
     cases = [*_categories(session.dialect), *_zones(session.dialect), *_joins(source)]
     for name, query, wanted in cases:
         yield name, partial(wrong_values, query._request, wanted, session)
@@ -56,10 +55,15 @@ def _zones(dialect: Dialect) -> Iterator[_Case]:
         yield name, Scores(source, score="p", by=by).volume(), wanted
 
 
-def _joins(source: Source) -> Iterator[_Case]:
+def _joins(source: Sql) -> Iterator[_Case]:
     regions = Scores(source, score="p", by="region")
     wanted = {"n": [7, 2], "psi": [0, 0]}
     yield "a baseline for each group, NULL too", regions.stability(regions, bins=2), wanted
+    # The only two positives with a score lead the queue, and two others are never ranked.
+    scored = Sql(f"SELECT * FROM ({source.text}) scored WHERE p > 0.7 AND p < 1 AND label = 1")
+    labels = Sql(f"SELECT * FROM ({source.text}) labelled WHERE p < 1")
+    joined = Scores.joined(scored, labels, on=["p", "label"], label="label", score="p")
+    yield "top, with unscored positives", joined.top(2, count_unscored=True), {"recall": [2 / 4]}
     # Multiplying a feature changes none of its bins.
     features = {f"guess_{factor}": Sql(f"guess * {factor}") for factor in range(1, 31)}
     [known, *_] = drift.METRIC.answers
