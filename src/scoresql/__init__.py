@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from scoresql._api.diagnosis import Findings
     from scoresql._api.job import JobResult, run_job
     from scoresql._api.query import Query
+    from scoresql._api.recalibration import Recalibration
     from scoresql._api.scores import Scores
     from scoresql._model.target import Saved
     from scoresql._present.result import Result
@@ -23,6 +24,7 @@ __all__ = [
     "JobResult",
     "Period",
     "Query",
+    "Recalibration",
     "Result",
     "Saved",
     "ScoreSqlError",
@@ -38,6 +40,7 @@ _MODULES = {
     "Findings": "_api.diagnosis",
     "JobResult": "_api.job",
     "Query": "_api.query",
+    "Recalibration": "_api.recalibration",
     "Result": "_present.result",
     "Saved": "_model.target",
     "Scores": "_api.scores",

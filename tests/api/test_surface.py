@@ -24,7 +24,7 @@ def python_lines():
         # Queries and results are made by the library alone.
         made = (
             []
-            if name in ("Findings", "JobResult", "Query", "Result", "Saved")
+            if name in ("Findings", "JobResult", "Query", "Recalibration", "Result", "Saved")
             else [("__init__", kind.__init__)]
         )
         members = [pair for pair in inspect.getmembers(kind, callable) if pair[0][0] != "_"]

@@ -12,7 +12,7 @@ from tests.support.needs import ROOT
 
 NOTICE = "<!-- `make docs-output` writes this page. -->"
 NAMES = (
-    "Scores Classes Period Sql Query Result Findings Saved run_job JobResult "
+    "Scores Classes Period Sql Query Result Findings Recalibration Saved run_job JobResult "
     "ScoreSqlError ScoreSqlWarning"
 )
 SHARED = """\

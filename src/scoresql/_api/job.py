@@ -36,6 +36,8 @@ def run_job(
     job.write_report(db, None, outcomes)
     results = {names[one.task]: Result(one.table) for one in outcomes if one.task.is_fetched}
     failures = [line for outcome in outcomes for line in outcome.failures]
+    if job.recalibration:
+        results["recalibrate"] = Result(job.recalibration.run(db, None).table)
     if found:
         results["diagnose"] = Result(found.table)
     return JobResult(results, failures + (found.failures if found else []))

@@ -13,9 +13,10 @@ from typing import Any
 from scoresql._api.classes import Classes
 from scoresql._api.job_values import Values
 from scoresql._api.scores import Scores
+from scoresql._engines import dialect_named
 from scoresql._engines.connect import Database
 from scoresql._judge.gates import Gate
-from scoresql._metrics import by_name
+from scoresql._metrics import by_name, recalibration
 from scoresql._model.arguments import choice, groups, no_url, several, where_of
 from scoresql._model.errors import NoLabelsError, ScoreSqlError, suggestion, warn_caller
 from scoresql._model.fragments import looks_like_path
@@ -24,7 +25,7 @@ from scoresql._model.period import Period, as_date
 from scoresql._model.target import Target
 from scoresql._present.files import output_file
 from scoresql._present.report.brief import Brief, report_file
-from scoresql._tasks import diagnose, report
+from scoresql._tasks import diagnose, recalibrate, report
 from scoresql._tasks.diagnose.question import Question
 from scoresql._tasks.exports.open_job import OpenJob
 from scoresql._tasks.jobs import Outcome, Task
@@ -36,6 +37,7 @@ _DESCRIPTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
+_TASKS = ["diagnose", "recalibrate", "report"]
 _OWN_ROWS = ["by", "period", "where"]
 _DIAGNOSIS = ["as_of", "baseline", "features", "categorical", "limits"]
 _DELIVERY = ["into", "key", "replace", "require"]
@@ -46,6 +48,7 @@ class Job:
     tasks: list[Task]
     report: tuple[Brief, Path] | None
     diagnosis: diagnose.Task | None
+    recalibration: recalibrate.Task | None
 
     def write_report(
         self, db: Database | None, timeout: float | None, outcomes: Sequence[Outcome]
@@ -82,7 +85,7 @@ def read_open(path: Path, given: Mapping[str, Any]) -> OpenJob:
     with _inside(str(path)):
         if not file.get("metric"):
             raise ScoreSqlError("the job has no [[metric]] to export.")
-        left_out = [name for name in ("diagnose", "report") if name in file]
+        left_out = [name for name in _TASKS if name in file]
         metrics = {name: section for name, section in file.items() if name not in left_out}
         defaults = _defaults(file)
         values = Values({**defaults, **given}, needs_no_days=True)
@@ -129,18 +132,18 @@ class _Reader:
     def __init__(self, file: dict[str, Any], folder: Path, values: Values) -> None:
         if type(version := file.get("version")) is not int or version != 1:
             raise ScoreSqlError("this scoresql reads job files that begin with `version = 1`.")
-        _check_keys(file, ["version", "parameters", *_DESCRIPTIONS, "metric", "diagnose", "report"])
+        _check_keys(file, ["version", "parameters", *_DESCRIPTIONS, "metric", *_TASKS])
         self._file, self._folder, self._values = file, folder, values
 
     def job(self) -> Job:
         sections = [name for name in _DESCRIPTIONS if name in self._file]
         metrics, page = self._file.get("metric", []), self._file.get("report")
-        asked = self._file.get("diagnose")
-        has_work = metrics or page or asked is not None
+        asked, repair = self._file.get("diagnose"), self._file.get("recalibrate")
+        has_work = metrics or page or asked is not None or repair is not None
         if len(sections) != 1 or not isinstance(metrics, list) or not has_work:
             raise ScoreSqlError(
                 "a job needs one of [scores], [counts] and [classes], and a [[metric]], "
-                "[diagnose] or [report]."
+                "[diagnose], [recalibrate] or [report]."
             )
         with _inside(f"[{sections[0]}]"):
             cases = self._described(sections[0], self._file[sections[0]])
@@ -159,7 +162,26 @@ class _Reader:
             brief = None if page is None else self._report(cases, _table("report", page))
         with _inside("[diagnose]"):
             diagnosis = None if asked is None else self._diagnosis(cases, _table("diagnose", asked))
-        return Job(tasks, brief, diagnosis)
+        with _inside("[recalibrate]"):
+            if repair is not None:
+                repair = self._recalibration(cases, _table("recalibrate", repair))
+        return Job(tasks, brief, diagnosis, repair)
+
+    def _recalibration(self, scores: Any, options: dict[str, Any]) -> recalibrate.Task:
+        if not isinstance(scores, Scores):
+            raise ScoreSqlError("recalibrate takes [scores] or [counts], not [classes].")
+        _check_keys(options, ["method", "dialect", "out", "plot", *_OWN_ROWS])
+        request = recalibration.bands(self._own_rows(scores, options)._cases)
+        options = self._values(options)
+        for name in options.keys() & {"out", "plot"}:
+            if not isinstance(options[name], str):
+                raise ScoreSqlError(f"`{name}` must name the file to write.")
+            options[name] = self._folder / options[name]
+        if "out" in options:
+            options["out"] = output_file(options["out"], ".sql")
+        if "dialect" in options:
+            options["dialect"] = dialect_named(options["dialect"])
+        return recalibrate.Task(request, **options)
 
     def _diagnosis(self, scores: Any, options: dict[str, Any]) -> diagnose.Task:
         if not isinstance(scores, Scores):

@@ -51,6 +51,7 @@ from scoresql._model.errors import ScoreSqlError, warn_caller
 
 if TYPE_CHECKING:
     from scoresql._api.diagnosis import Findings
+    from scoresql._api.recalibration import Recalibration
 
 
 class Scores:
@@ -250,6 +251,26 @@ class Scores:
 
         question = Question.checked(self._cases, as_of, baseline, features, categorical, limits)
         return Findings(diagnose.run(question, db, timeout))
+
+    def recalibrate(
+        self, db: Database | None = None, *, method: str = "isotonic", timeout: float | None = None
+    ) -> "Recalibration":
+        """Fit a map from these scores to probabilities that come true, and give it as SQL.
+
+        Each group of `by` gets a map of its own. A `Period` only chooses the dates, by its `since`
+        and `until`. Judge the map on other rows than those that it was fitted to.
+
+        Args:
+            db: As for `Query.run`.
+            method: "isotonic" follows any rising shape. "logistic" fits only a slope and an
+                intercept, and so suits fewer than a few hundred cases of a class.
+            timeout: Seconds after which the statement is cancelled on the server.
+        """
+        from scoresql._api.recalibration import Recalibration
+        from scoresql._metrics.recalibration import bands
+        from scoresql._tasks.recalibrate import Task
+
+        return Recalibration(Task(bands(self._cases), method).run(db, timeout))
 
     def report(
         self,

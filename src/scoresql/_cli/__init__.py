@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import typer
 
-from scoresql._cli import cases, diagnose, export, job, metrics, report, tools
+from scoresql._cli import cases, diagnose, export, job, metrics, recalibrate, report, tools
 from scoresql._cli.app import application, command
 from scoresql._cli.console import as_typed, say
 from scoresql._cli.help import GroupedHelp
@@ -24,6 +24,9 @@ def built(words: Sequence[str] = ()) -> typer.Typer:
         **{name.replace("_", "-"): metrics.command_of(metric) for name, metric in binary.items()},
         "estimated": metrics.command_of(binary["summary"], is_estimated=True),
         "diagnose": command(diagnose.diagnose, cases.scores, omitted=["predicted", "rolling"]),
+        "recalibrate": command(
+            recalibrate.recalibrate, cases.scores, omitted=["predicted", "rolling"]
+        ),
         "run": job.run,
         "export": export.export,
         "report": command(report.report, cases.scores),

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from scoresql._cli import delivery, diagnose
+from scoresql._cli import delivery, diagnose, recalibrate
 from scoresql._cli.app import option
 from scoresql._cli.cases import Db
 from scoresql._cli.console import say
@@ -61,7 +61,10 @@ def run(
         record(job_summary.of_run([], [], found, saved_findings))
         tasks = [task.kept() for task in read.tasks] if summary else read.tasks
         outcomes = delivery.carried_out(tasks, db, format, plan, timeout, max_rows)
-        record(job_summary.of_run(tasks, outcomes, found, saved_findings))
+        record(done := job_summary.of_run(tasks, outcomes, found, saved_findings))
+        if read.recalibration:
+            fits = recalibrate.carried_out(read.recalibration, db, timeout).table.to_dicts()
+            record({"results": done["results"] | {"recalibrate": fits}})
         if file := read.write_report(db, timeout, outcomes):
             say(f"Wrote the report {file}.")
     delivery.finish(outcomes, bool(found and found.failures))
@@ -71,13 +74,16 @@ def _script(job: Path, parameters: dict[str, Any], sql: str, plan: str, is_bare:
     from scoresql._api import job_file
     from scoresql._tasks import jobs
     from scoresql._tasks.diagnose import statements
+    from scoresql._tasks.recalibrate import statement
 
     read, dialect = job_file.read(job, parameters), dialect_named(sql)
-    if not (read.tasks or read.diagnosis):
-        raise ScoreSqlError("The job has no [[metric]] or [diagnose] to print.")
+    if not (read.tasks or read.diagnosis or read.recalibration):
+        raise ScoreSqlError("The job has no [[metric]], [diagnose] or [recalibrate] to print.")
     scripts = [statements(read.diagnosis.question, dialect)] if read.diagnosis else []
     if read.tasks:
         scripts.append(jobs.script(read.tasks, dialect, plan, is_bare))
+    if read.recalibration:
+        scripts.append(statement(read.recalibration.request, dialect))
     return "\n".join(scripts)
 
 

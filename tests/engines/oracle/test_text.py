@@ -9,12 +9,15 @@ import sqlglot
 
 from scoresql import Scores, Sql
 from scoresql._api import job_file
-from scoresql._api.selftest.rows import inline_rows
+from scoresql._api.selftest.rows import generated_rows, inline_rows
 from scoresql._engines.oracle import DIALECT as ORACLE
 from scoresql._metrics import inspection
+from scoresql._metrics.recalibration import bands
+from scoresql._model.score_maps import IsotonicMap, Knot, LogisticMap
 from scoresql._model.target import Target
 from scoresql._render.plans import Planned
 from scoresql._render.saves import Save
+from scoresql._render.score_maps import expression
 from scoresql._render.statements import render, sample
 from scoresql._render.templates import fill_all, save_macros, value_of
 from scoresql._tasks.exports.folder import Export
@@ -45,6 +48,11 @@ def statements():
     save = Save(Planned(request), Target.checked(request, "r", {"day": DAY}, "g"), ORACLE, "s")
     sql = save_macros(ORACLE)
     found["replace"] = fill_all(sql.delete, save, value_of(sql.unstaged, save))[0]
+    found["bands"] = render(bands(request.cases), ORACLE)
+    knots = IsotonicMap([Knot(-1, 0.1), Knot(0.5, 0.2), Knot(2, 0.9)])
+    maps = [(["a"], knots), ([None], LogisticMap(-1, 2, True))]
+    found["map"] = f"SELECT {expression(request.cases, maps, ORACLE)} AS chance FROM t"
+    found["generated"] = generated_rows(ORACLE, 9).text
     found["selftest"] = Scores(inline_rows(ORACLE), label="label", score="p").auc().sql("oracle")
     return found
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from scoresql._api.scores import Scores
-from scoresql._api.selftest import answers, growth, pitfalls, saves
+from scoresql._api.selftest import answers, growth, pitfalls, recalibration, saves
 from scoresql._api.selftest.rows import inline_rows
 from scoresql._engines.session import Session
 from scoresql._model.cases import Cases
@@ -40,6 +40,7 @@ def _checks(session: Session, scratch: str | None) -> Iterator[answers.Check]:
         yield "explain", partial(_no_plan, scores.auc()._request, session)
     yield "report", partial(_wrong_report, scores._cases, session)
     yield "diagnose", partial(_wrong_history, Scores(source, label="label", score="p"), session)
+    yield from recalibration.checks(session)
     if scratch:
         yield from saves.checks(session, source, scratch)
 

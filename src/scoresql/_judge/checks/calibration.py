@@ -68,7 +68,7 @@ def _finding(
     since, side = first.start if first else None, "low" if observed > predicted else "high"
     sentence = (
         f"The scores are too {side}{since_text(since)}: they {figures}; look at `calibration`, "
-        "and recalibrate before using them as probabilities."
+        "and repair them with `recalibrate` before using them as probabilities."
     )
     return Finding(status, sentence, observed, predicted, since, size)
 

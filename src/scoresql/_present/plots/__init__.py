@@ -42,8 +42,11 @@ _FIGURE: dict[str, Any] = {"figsize": (7.2, 5.2), "layout": "constrained"}
 
 def check(request: Request, path: str | os.PathLike[str]) -> None:
     """Refuse, before the query runs, what `save` could not do after it."""
-    file = Path(path).expanduser()
     _drawing(request)
+    check_file(Path(path).expanduser())
+
+
+def check_file(file: Path) -> None:
     if file.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise ScoreSqlError(f"Cannot tell the format of {file}. End it in .png, .svg or .pdf.")
     if not file.parent.is_dir():
@@ -52,13 +55,22 @@ def check(request: Request, path: str | os.PathLike[str]) -> None:
 
 
 def save(result: Table, path: str | os.PathLike[str], threshold: float | None = None) -> None:
-    """Write the picture without pyplot, so that no display is looked for."""
     check(result.request, path)
+    write(Path(path).expanduser(), lambda ax: draw(result, ax, threshold))
+
+
+def write(file: Path, draw_on: Callable[["Axes"], object]) -> None:
+    """Without pyplot, so that no display is looked for."""
     figure = _matplotlib("figure").Figure(**_FIGURE)
-    draw(result, figure.add_subplot(), threshold)
-    file = Path(path).expanduser()
+    draw_on(figure.add_subplot())
     figure.savefig(picture := io.BytesIO(), format=file.suffix[1:].lower(), dpi=150)
     write_whole({file: picture.getvalue()})
+
+
+def new_axes() -> "Axes":
+    """A notebook and plt.show() see only the figures that pyplot made."""
+    axes: Axes = _matplotlib("pyplot").figure(**_FIGURE).add_subplot()
+    return axes
 
 
 def draw(result: Table, ax: "Axes | None", threshold: float | None = None) -> "Axes":
@@ -70,9 +82,7 @@ def draw(result: Table, ax: "Axes | None", threshold: float | None = None) -> "A
         threshold = number("threshold", threshold)
     if not result.rows:
         raise ScoreSqlError(f"There is nothing to draw: {request.name} has no rows.")
-    if ax is None:
-        # A notebook and plt.show() see only the figures that pyplot made.
-        ax = _matplotlib("pyplot").figure(**_FIGURE).add_subplot()
+    ax = ax or new_axes()
     picture = Picture(ax, request, result.to_dicts(), threshold)
     if request.metric.plot == "auc" and not request.period_name and (time := _dates(picture)):
         trends.over_time(picture, time)

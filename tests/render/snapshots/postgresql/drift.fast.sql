@@ -65,8 +65,8 @@ baseline_open_value_bands AS MATERIALIZED (
         WINDOW rising AS (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
     ) placed
     WHERE lowest < highest AND (
-        band_count <= 10
-        OR LEAST(10, 1 + FLOOR(1e-9 + 10 * GREATEST(0, (reached - two_bands) / ranked_weight - 1e-8)))
+        band_count <= 10 OR
+        LEAST(10, 1 + FLOOR(1e-9 + 10 * GREATEST(0, (reached - two_bands) / ranked_weight - 1e-8)))
             <> LEAST(10, 1 + FLOOR(1e-9 + 10 * (reached / ranked_weight + 1e-8)))
     )
 ),

@@ -57,12 +57,12 @@ checked AS (
         END AS fault
     FROM cells
 ),
--- Each value's rates, and whether it is the reference: that with the most rows.
+-- Each group's rates, and whether it is the reference: the group with the most rows.
 rates AS (
     SELECT
         checked.*,
         flagged / NULLIF(flagged + passed, 0) AS flag_rate,
-        passed / NULLIF(flagged + passed, 0) AS pass_rate,
+        passed / NULLIF(passed + flagged, 0) AS pass_rate,
         tp / NULLIF(tp + fn, 0) AS tpr,
         fp / NULLIF(fp + tn, 0) AS fpr,
         tp / NULLIF(tp + fp, 0) AS precision,
@@ -70,7 +70,7 @@ rates AS (
     FROM checked
     WHERE fault IS NULL
 ),
--- Each rate over that of the reference.
+-- Each rate divided by the reference's.
 ratios AS (
     SELECT
         rates.*,
@@ -82,7 +82,7 @@ ratios AS (
         MAX(is_reference) OVER () AS has_reference
     FROM rates
 )
--- A reference that no row has gives no rows.
+-- There are no rows if no group has the values of the reference.
 SELECT
     group_1 AS guess,
     CAST(n AS BIGINT) AS n,

@@ -1,0 +1,51 @@
+"""What `recalibrate` gives back."""
+
+from typing import TYPE_CHECKING
+
+from scoresql._engines import dialect_named
+from scoresql._model.errors import ScoreSqlError
+from scoresql._present import plots
+from scoresql._present.result import Rows
+from scoresql._tasks.recalibrate import Recalibrated
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Recalibration(Rows):
+    """A map from scores to probabilities, with the calibration slope and intercept.
+
+    `intercept` and `slope` are those of the logistic fit, for either method. Perfect probabilities
+    have 0 and 1. The object converts and prints as a `Result` does, with a row for each group.
+    """
+
+    def __init__(self, recalibrated: Recalibrated) -> None:
+        super().__init__(recalibrated.table)
+        self._recalibrated = recalibrated
+
+    @property
+    def intercept(self) -> float:
+        return self._only("intercept")
+
+    @property
+    def slope(self) -> float:
+        return self._only("slope")
+
+    def expression(self, dialect: str) -> str:
+        """The map as SQL over the score's column, for a view or for `Sql(...)`.
+
+        The map keeps the ranking and never gives exactly 0 or 1. A missing score gives NULL, and
+        so does a group that has no map.
+        """
+        return self._recalibrated.expression(dialect_named(dialect))
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the calibration before and after the map, on the rows that it was fitted to."""
+        ax = ax or plots.new_axes()
+        self._recalibrated.draw(ax)
+        return ax
+
+    def _only(self, name: str) -> float:
+        if len(self) > 1:
+            raise ScoreSqlError(f"Each of the {len(self)} groups has its {name}. Use to_dicts().")
+        return float(self.one()[name])

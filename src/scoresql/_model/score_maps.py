@@ -1,0 +1,34 @@
+"""Maps from a score to a probability. statements/score_map.sql.j2 writes them as SQL."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+
+@dataclass(frozen=True)
+class LogisticMap:
+    """The log odds are a straight line in the score's logit, or else in the score itself."""
+
+    intercept: float
+    slope: float
+    takes_logit: bool
+
+
+class Knot(NamedTuple):
+    score: float
+    probability: float
+
+
+@dataclass(frozen=True)
+class IsotonicMap:
+    """Straight lines between knots, whose scores rise and whose probabilities rise or fall."""
+
+    knots: Sequence[Knot]
+
+    @property
+    def pieces(self) -> list[tuple[Knot, Knot]]:
+        return list(pairwise(self.knots))
+
+
+ScoreMap = LogisticMap | IsotonicMap
