@@ -178,3 +178,26 @@ def test_the_command_and_a_job(cli, tmp_path):
     [row] = json.loads((tmp_path / "done.json").read_text())["results"]["recalibrate"]
     assert [row["intercept"], row["slope"]] == on_rows(frame.y, logit(frame.p))
     assert run_job(job).results["recalibrate"].one() == pytest.approx(row)
+
+
+def test_an_outlier_stops_only_the_logistic_map():
+    frame = drawn(5000)
+    frame.loc[frame.y.idxmin(), "p"] = 1e9
+    scores = Scores(frame, label="y", score="p")
+    assert "WHEN" in scores.recalibrate().expression("duckdb")
+    with pytest.raises(ScoreSqlError, match=r"to 1e\+09: leave any outliers out"):
+        scores.recalibrate(method="logistic")
+
+
+def test_clipped_probabilities_are_named():
+    frame = drawn(500)
+    with pytest.warns(ScoreSqlWarning, match="within 2e-16 of 0 or 1"):
+        Scores(frame.assign(p=frame.p**30), label="y", score="p").recalibrate(method="logistic")
+    with pytest.raises(ScoreSqlError, match="every score is under 2e-16"):
+        Scores(frame.assign(p=frame.p * 1e-20), label="y", score="p").recalibrate()
+
+
+def test_a_float32_group_finds_its_map(pg):
+    table = frames.load(pg, drawn(300).assign(g=[0.1, 0.7] * 150), {"g": "float32"})
+    fit = Scores(table, label="y", score="p", by="g").recalibrate(pg.engine)
+    assert not np.isnan(mapped(pg, fit, table)).any()

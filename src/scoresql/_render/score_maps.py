@@ -34,7 +34,9 @@ def expression(
         return value_of(sql.isotonic, score, *_pieces_and_ends(found))
 
     written = [(values, map_sql(found)) for values, found in maps]
-    groups = [column_sql(cases.selected[key]) for key in cases.group_keys]
+    groups = [
+        (column_sql(cases.selected[key]), cases.profile.types.get(key)) for key in cases.group_keys
+    ]
     return finished(value_of(sql.by_group, groups, written) if groups else written[0][1])
 
 

@@ -10,6 +10,7 @@ from scoresql._engines.connect import Database
 from scoresql._engines.session import Session
 from scoresql._judge.recalibration import METHODS, CannotFit, Fit, fitted
 from scoresql._judge.recalibration.bands import Band
+from scoresql._judge.recalibration.logistic import CLIP
 from scoresql._metrics import recalibration
 from scoresql._model.arguments import choice
 from scoresql._model.errors import ScoreSqlError, warn_caller
@@ -114,9 +115,10 @@ def recalibrated(request: Request, method: str, session: Session) -> Recalibrate
         raise ScoreSqlError(reasons[0])
     for message in reasons:
         warn_caller(f"{message} The expression gives NULL for that group.")
-    if are_probabilities and any(part.lowest == 0 or part.highest == 1 for part in parts):
+    if are_probabilities and any(min(part.lowest, 1 - part.highest) < CLIP for part in parts):
         warn_caller(
-            "Some scores are exactly 0 or 1, and count as log odds of -36 or 36. They can dominate "
-            "the slope, the intercept and a logistic map, but not an isotonic map."
+            "Some scores lie within 2e-16 of 0 or 1, and count as log odds of -36 or 36. They can "
+            "dominate the slope and the intercept, and a logistic map gives them all one value. "
+            "Prefer the isotonic method, or fit the model's log odds."
         )
-    return Recalibrated(request, groups, session.dialect)
+    return Recalibrated(table.request, groups, session.dialect)

@@ -32,8 +32,8 @@ def judged(band: Band, peers: int, standard: Standard) -> Finding:
     size = abs(math.log(odds_ratio)) / math.log(standard.limits.calibration) / 2
     sentence = (
         f"The scores are too {'low' if band.observed > predicted else 'high'}: they predict "
-        f"{percent(band.predicted)} positives, and {percent(band.observed)} occurred; recalibrate "
-        "before using them as probabilities."
+        f"{percent(band.predicted)} positives, and {percent(band.observed)} occurred; repair them "
+        "with `recalibrate` before using them as probabilities."
     )
     status = graded(deviance > standard.bar(peers) ** 2, size)
     return Finding(status, sentence, band.observed, band.predicted, None, size)

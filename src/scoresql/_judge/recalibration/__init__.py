@@ -34,15 +34,35 @@ def fitted(bands: Sequence[Band], method: str, are_probabilities: bool, rises: b
     positives = [band.positives for band in bands if band.positives]
     negatives = [band.negatives for band in bands if band.negatives]
     _refuse_hopeless(positives, negatives)
-    line = logistic.fitted(bands, are_probabilities)
-    found = line if method == "logistic" else isotonic.fitted(bands, rises)
-    if not found or line.slope * (1 if rises else -1) <= 0:
+    if are_probabilities and max(part.highest for part in bands[-1].parts) <= logistic.CLIP:
         raise CannotFit(
-            f"the rate of positives does not {'rise' if rises else 'fall'} with the score (the "
-            f"slope is {line.slope:.3g}), so no map can both fit and keep the ranking. Check "
-            "`higher_is_positive` and `positive`."
+            "every score is under 2e-16, where log odds are clipped. Fit the logarithm of the "
+            "score instead, with Sql(...)."
+        )
+    line, sign = logistic.fitted(bands, are_probabilities), 1 if rises else -1
+    found = line if method == "logistic" else isotonic.fitted(bands, rises)
+    if not found or sign * _rank_gap(bands) <= 0:
+        raise CannotFit(
+            f"the rate of positives does not {'rise' if rises else 'fall'} with the score, so no "
+            "map can both fit and keep the ranking. Check `higher_is_positive` and `positive`."
+        )
+    if found is line and sign * line.slope <= 0:
+        ends = bands[0].parts[0].lowest, bands[-1].parts[-1].highest
+        raise CannotFit(
+            f"the logistic slope is {line.slope:.3g}, which would reverse the ranking. The scores "
+            f"run from {ends[0]:g} to {ends[1]:g}: leave any outliers out with `where`, or use "
+            "the isotonic method."
         )
     return Fit(line, found, bands)
+
+
+def _rank_gap(bands: Sequence[Band]) -> float:
+    """Above 0 if the positives mostly lie in the higher bands. No outlier can sway it."""
+    total, below, gap = weight_of(bands), 0.0, 0.0
+    for band in bands:
+        gap += band.positive_weight * ((below + band.weight / 2) / total - 0.5)
+        below += band.weight
+    return gap
 
 
 def _refuse_hopeless(positives: Sequence[Part], negatives: Sequence[Part]) -> None:

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from scoresql._judge.recalibration.bands import Band, Part, weight_of
 from scoresql._model.score_maps import LogisticMap
 
+# How near to 0 or 1 a probability counts, as in formulas.sql.j2.
+CLIP = sys.float_info.epsilon
 # A value of the predictor, a label and a weight.
 _Point = tuple[float, int, float]
 
@@ -72,8 +74,7 @@ def _loss(points: Sequence[_Point], intercept: float, slope: float) -> float:
 
 
 def _logit(probability: float) -> float:
-    least = sys.float_info.epsilon
-    return math.log(max(least, probability) / max(least, 1 - probability))
+    return math.log(max(CLIP, probability) / max(CLIP, 1 - probability))
 
 
 def _expit(log_odds: float) -> float:
