@@ -32,8 +32,9 @@ REPLACED = {
     r"TIMESTAMP ('[^']* [+-]\d\d:\d\d')": r"TIMESTAMP WITH TIME ZONE \1",
     r"\bROWID\b": "_ROWID_",
     r"REGEXP_LIKE\(DUMP\((.*?)\), '\^Typ=\(2\|.*?'\)": (
-        r"\1 IS OF (INTEGER, BIGINT, NUMERIC, DECFLOAT, REAL, DOUBLE PRECISION)"
+        r"\1 IS OF (INTEGER, BIGINT, NUMERIC, DECFLOAT, DOUBLE PRECISION)"
     ),
+    r"REGEXP_LIKE\(DUMP\((.*?)\), '\^Typ=100 '\)": r"\1 IS OF (REAL)",
     r"SELECT LEVEL AS bin FROM DUAL CONNECT BY LEVEL <= (\d+)": (
         r'SELECT "X" AS bin FROM SYSTEM_RANGE(1, \1)'
     ),
