@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 from scoresql._api.query import metric_method
 from scoresql._metrics import class_confusion, class_summary, per_class
@@ -49,6 +49,15 @@ class Classes:
             source, columns, by, where, check.csv_options(encoding, missing, header, date_format)
         )
         self._cases = replace(cases, kind="classes", classes=tuple(classes))
+
+    @classmethod
+    def joined(
+        cls, scores: Source, labels: Source, *, on: str | Iterable[str], **options: Any
+    ) -> Self:
+        """Predictions whose true classes are in a second table, as for `Scores.joined`."""
+        made = cls(scores, **options)
+        made._cases = check.with_label_table(made._cases, labels, on)
+        return made
 
     confusion = metric_method(class_confusion.request)
     per_class = metric_method(per_class.request)

@@ -47,5 +47,5 @@ class Recalibration(Rows):
 
     def _only(self, name: str) -> float:
         if len(self) > 1:
-            raise ScoreSqlError(f"Each of the {len(self)} groups has its {name}. Use to_dicts().")
+            raise ScoreSqlError(f"Each of the {len(self)} groups has its own. Use fit[{name!r}].")
         return float(self.one()[name])

@@ -41,6 +41,9 @@ _TYPES = {
 # DuckDB would let two transactions of one process add the same key.
 _WRITER = threading.RLock()
 
+# The libraries whose columns may hold any Python objects.
+_UNTYPED = ("pandas", "numpy")
+
 
 class DuckDB(Dialect):
     name = "duckdb"
@@ -98,7 +101,7 @@ def _opened(file: str, is_read_only: bool, config: dict[str, Any]) -> AbstractCo
 def _readable(frame: Frame) -> Any:
     data = frame.data
     schema = data.collect_schema() if frame.library == "polars" else getattr(data, "schema", None)
-    names = [str(name) for name in (data.columns if frame.library == "pandas" else _names(schema))]
+    names = [str(name) for name in (data if frame.library in _UNTYPED else _names(schema))]
     # DuckDB would give the first for either.
     if alike := [name for name in names if sum(name.lower() == n.lower() for n in names) > 1]:
         raise ScoreSqlError(
@@ -149,12 +152,13 @@ class Session(LinkedSession):
 
     @contextmanager
     def _typing_all_values(self, frame: Frame) -> Iterator[None]:
-        """DuckDB types a pandas column of objects by a sample, and rounds the rest to fit."""
-        if frame.library != "pandas" or "object" not in map(str, frame.data.dtypes):
+        """DuckDB types a column of objects by a sample, and rounds the rest to fit."""
+        columns = [values for _, values in frame.data.items()] if frame.library in _UNTYPED else []
+        if all(str(values.dtype) != "object" for values in columns):
             yield
             return
         [[before]] = self.fetch(self._sql.pandas_sample).rows
-        self.fetch(fill(self._sql.set_pandas_sample, max(before, len(frame.data))))
+        self.fetch(fill(self._sql.set_pandas_sample, max(before, len(columns[0]))))
         try:
             yield
         finally:

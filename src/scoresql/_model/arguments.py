@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import NormalDist
 from typing import Any, cast
 
-from scoresql._model.cases import Cases, Column, Features, Group, Source
+from scoresql._model.cases import Cases, Column, Features, Group, LabelTable, Source
 from scoresql._model.errors import ScoreSqlError, holds_password, suggestion
 from scoresql._model.fragments import Sql, looks_like_file
 from scoresql._model.period import Period
@@ -47,12 +47,12 @@ def _encoding(name: Any) -> str | None:
         return None if name is None else known[codecs.lookup(name).name]
     except (LookupError, TypeError, ValueError):
         raise ScoreSqlError(
-            f"`encoding` must be utf-8, utf-16, latin-1 or cp1252, not {name!r}. "
-            "Save a file in any other as UTF-8."
+            f"`encoding` must be utf-8, utf-16, latin-1 or cp1252, not {name!r}. If the file has "
+            "another encoding, save it as UTF-8."
         ) from None
 
 
-def no_url(name: str, given: Any) -> None:
+def refuse_url(name: str, given: Any) -> None:
     """It would be sent to the server as a name, and come back in parts in its error."""
     text = given.text if isinstance(given, Sql) else given
     if isinstance(text, str | os.PathLike) and holds_password(str(text)):
@@ -60,7 +60,7 @@ def no_url(name: str, given: Any) -> None:
 
 
 def source(source: Any) -> Source:
-    no_url("the source", source)
+    refuse_url("the source", source)
     if isinstance(source, os.PathLike):
         return Path(source).expanduser()
     if frame := as_frame(source):
@@ -68,8 +68,8 @@ def source(source: Any) -> Source:
     is_alchemy = {"FromClause", "SelectBase"} & {kind.__name__ for kind in type(source).__mro__}
     if not isinstance(source, str | Sql) and not is_alchemy:
         raise ScoreSqlError(
-            "The source must be a table name, a Path, a data frame, Sql(...) or a SQLAlchemy "
-            f"table or select, not a {type(source).__name__}."
+            "The source must be a table name, a Path, a data frame, a dict of arrays, Sql(...) or "
+            f"a SQLAlchemy table or select, not a {type(source).__name__}."
         )
     if isinstance(source, str) and looks_like_file(source):
         raise ScoreSqlError(
@@ -82,7 +82,7 @@ def source(source: Any) -> Source:
 
 
 def column(role: str, given: Any) -> Column:
-    no_url(f"`{role}`", given)
+    refuse_url(f"`{role}`", given)
     if isinstance(given, Sql) or (isinstance(given, str) and given):
         return given
     raise ScoreSqlError(f"`{role}` must be a column name or Sql(...), not {given!r}.")
@@ -124,6 +124,15 @@ def named_columns(argument: str, given: Any, most: int) -> dict[str, Column]:
     return dict(named)
 
 
+def one_of(**names: Any) -> Any:
+    """The value of an argument that has two names, the preferred name first."""
+    given = [value for value in names.values() if value is not None]
+    if len(given) > 1:
+        first, second = names
+        raise ScoreSqlError(f"`{second}` is another name for `{first}`. Give only `{first}`.")
+    return given[0] if given else None
+
+
 def is_given(columns: Any) -> bool:
     return columns is not None and bool(isinstance(columns, Mapping) or several(columns))
 
@@ -132,7 +141,7 @@ def with_features(
     cases: Cases, features: Any, categorical: Any, edges: Any = None, special: Any = None
 ) -> Cases:
     if cases.kind == "counts":
-        raise ScoreSqlError("Counts keep no features. Name the table of the rows themselves.")
+        raise ScoreSqlError("A table of counts has no features. Use the table of the scored rows.")
     named, listed = named_columns("features", features, 200), several(categorical or ())
     for argument, given in {"edges": edges, "special": special}.items():
         if not isinstance(given, Mapping | None):
@@ -172,17 +181,17 @@ def cases_of(argument: str, scores: Any) -> Cases:
     return found
 
 
-def baseline(cases: Cases, other: Cases, argument: str = "baseline") -> Cases:
+def baseline(cases: Cases, other: Cases) -> Cases:
     """Other cases to compare with, whose groups are some of ours, in our order."""
     if extra := [name for name in other.by if name not in cases.by]:
         raise ScoreSqlError(
-            f"The {argument} is grouped by {extra[0]!r}, but the scores are not. "
+            f"The baseline is grouped by {extra[0]!r}, but the scores are not. "
             f"It needs the same `by`, {list(cases.by)}, a part of it, or none."
         )
     for name, group in other.by.items():
         spans = {getattr(one, "every", None) for one in (group, cases.by[name])}
         if len(spans) > 1:
-            raise ScoreSqlError(f"The {argument}'s {name!r} must be a Period of the same length.")
+            raise ScoreSqlError(f"The baseline's {name!r} must be a Period of the same length.")
     return replace(other, by={name: other.by[name] for name in cases.by if name in other.by})
 
 
@@ -212,7 +221,7 @@ def plain(value: Any) -> Any:
 
 
 def label(name: str, value: Any) -> Any:
-    no_url(f"`{name}`", value)
+    refuse_url(f"`{name}`", value)
     value = plain(value)
     if not isinstance(value, str | int | float | Decimal) or value != value:
         raise ScoreSqlError(f"`{name}` must be a text, a number or a boolean, not {value!r}.")
@@ -260,6 +269,10 @@ def keys(on: Any) -> dict[str, str]:
             f"`on` must be a column name, or a list or mapping of such, not {on!r}."
         )
     return dict(pairs)
+
+
+def with_label_table(cases: Cases, labels: Any, on: Any) -> Cases:
+    return replace(cases, label_table=LabelTable(source(labels), keys(on)), source_alias="scores")
 
 
 def normal_quantile(ci: Any) -> float:

@@ -1,5 +1,6 @@
 """A scoring table, as the user describes it."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -14,7 +15,7 @@ from scoresql._model.sources import CsvOptions, Frame, format_of
 if TYPE_CHECKING:
     from sqlalchemy import FromClause, SelectBase
 
-Source: TypeAlias = Union[str, Path, Sql, Frame, "FromClause", "SelectBase"]
+Source: TypeAlias = Union[str, Path, Sql, Frame, Mapping[str, Any], "FromClause", "SelectBase"]
 Column = str | Sql
 Group = Column | Period
 Groups = Group | Iterable[Group] | Mapping[str, Group]
@@ -26,6 +27,11 @@ LABEL_ROLES = ("label", "predicted")
 # own name.
 NUMBER_TYPES = ("integer", "decimal", "float32", "float64")
 TIME_TYPES = ("date", "timestamp", "timestamptz")
+
+
+def role_name(role: str) -> str:
+    """As a message calls it. Several columns of one kind have a number at the end."""
+    return re.sub(r"_\d+$", "", role).replace("other_score", "challenger")
 
 
 @dataclass(frozen=True)

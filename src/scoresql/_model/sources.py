@@ -83,8 +83,36 @@ class Frame:
         return hasattr(self.data, "explain")
 
 
+def _as_arrays(columns: Mapping[Any, Any]) -> dict[str, Any]:
+    """The values pair up by position, as in scikit-learn, whatever index they have."""
+    import numpy
+
+    arrays = {}
+    for name, values in columns.items():
+        array = numpy.asanyarray(values) if hasattr(values, "__array__") else None
+        if array is None or array.dtype.kind == "U":
+            # NumPy would turn a list's NaN into the text "nan", and DuckDB text into an enum.
+            array = numpy.array(values, dtype=object)
+        if array.ndim != 1:
+            raise ScoreSqlError(
+                f"In the source, {name!r} must be an array or list with one value for each row, "
+                f"but its shape is {array.shape}. Of predict_proba's result, pass [:, 1]."
+            )
+        # DuckDB reads no unit of time that is longer than a second.
+        is_time = array.dtype.kind == "M"
+        arrays[str(name)] = (
+            array.astype(numpy.promote_types(array.dtype, "M8[s]")) if is_time else array
+        )
+    if len({len(array) for array in arrays.values()}) != 1:
+        lengths = {name: len(array) for name, array in arrays.items()}
+        raise ScoreSqlError(f"The source needs columns of equal length, but has {lengths}.")
+    return arrays
+
+
 def as_frame(given: Any) -> Frame | None:
     """By the names of its classes, so that no library is imported to ask."""
+    if isinstance(given, Mapping):
+        return Frame(_as_arrays(given), "numpy")
     kinds = {(kind.__module__.split(".")[0], kind.__name__) for kind in type(given).__mro__}
     if ("pyarrow", "RecordBatchReader") in kinds:
         raise ScoreSqlError("A RecordBatchReader can be read just once. Pass reader.read_all().")

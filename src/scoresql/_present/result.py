@@ -4,12 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from scoresql._judge.gates import Gate
-from scoresql._model.errors import ScoreSqlError
+from scoresql._model.errors import ScoreSqlError, suggestion
 from scoresql._model.request import Table
 from scoresql._present import formats, plots
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+class _NoSuchColumnError(ScoreSqlError, KeyError):
+    # A KeyError would put its message in quotes.
+    __str__ = ScoreSqlError.__str__
 
 
 class Rows:
@@ -41,10 +46,23 @@ class Rows:
         return _library("pyarrow").table(self._by_column())
 
     def _by_column(self) -> dict[str, list[Any]]:
-        return {
-            name: [row[i] for row in self._table.rows]
-            for i, name in enumerate(self._table.request.names)
-        }
+        return {name: self[name] for name in self._table.request.names}
+
+    def __getitem__(self, column: str) -> list[Any]:
+        """One column, as a list."""
+        names = self._table.request.names
+        if column not in names:
+            raise _NoSuchColumnError(
+                f"The result has no column {column!r}. {suggestion(str(column), names)}"
+            )
+        place = names.index(column)
+        return [row[place] for row in self._table.rows]
+
+    def __contains__(self, column: object) -> bool:
+        return column in self._table.request.names
+
+    # Python would otherwise iterate by asking for the columns 0, 1 and so on.
+    __iter__ = None
 
     def __len__(self) -> int:
         return len(self._table.rows)
@@ -57,7 +75,10 @@ class Rows:
 
 
 class Result(Rows):
-    """The rows of a metric. `n_excluded` counts the source rows that were left out."""
+    """The rows of a metric. `result["roc_auc"]` gives a column as a list.
+
+    `n_excluded` counts the source rows that were left out.
+    """
 
     def __init__(self, table: Table) -> None:
         super().__init__(table)
