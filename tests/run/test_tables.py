@@ -16,7 +16,7 @@ from tests.support.databases import new_name
         ("tp", "n", "score", "threshold"),
         ("Label", "order", "größe", "select"),
         ("score", "label", "weight", "group_1"),
-        ("fault", "row_count", "bin", "all_excluded"),
+        ("input_error", "row_count", "bin", "all_excluded"),
     ],
 )
 def test_names_like_ours_reserved_or_not_ascii(db, names):

@@ -110,7 +110,8 @@ class Dialect:
             case dt.date():
                 return f"DATE '{value.isoformat()}'"
         raise ScoreSqlError(
-            f"{value!r} is no SQL value. Use a text, number, boolean, date or datetime."
+            f"{value!r} cannot be written as a SQL value. Use a text, number, boolean, date or "
+            "datetime."
         )
 
     def label(self, value: Any) -> str:

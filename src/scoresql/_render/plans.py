@@ -70,7 +70,8 @@ class Plan:
     def header(self) -> list[str]:
         described = [_HEADERS[plan._kind] for plan in self.parts or [self]]
         described = [text for text in dict.fromkeys(described) if text]
-        described += [_GATHERING_LIMITS] * self.gathers_groups
+        if self.gathers_groups:
+            described.append(_GATHERING_LIMITS)
         return "\n".join(described).format(**vars(TUNING)).splitlines()
 
 
@@ -235,22 +236,26 @@ class Planned:
     plans: Sequence[Plan] = (PORTABLE,)
 
 
-def planned(request: Request, dialect: Dialect, wish: str) -> Planned:
-    return Planned(request, _candidates(request, dialect, wish))
+def planned(request: Request, dialect: Dialect, requested_plan: str) -> Planned:
+    return Planned(request, _candidates(request, dialect, requested_plan))
 
 
-def checked_plan(wish: object) -> str:
-    return choice("plan", wish, ("auto", "portable", "fast"))
+def checked_plan(requested_plan: object) -> str:
+    return choice("plan", requested_plan, ("auto", "portable", "fast"))
 
 
-def _candidates(request: Request, dialect: Dialect, wish: str) -> list[Plan]:
+def _candidates(request: Request, dialect: Dialect, requested_plan: str) -> list[Plan]:
     """The plans to try in turn. Only the last is sure not to give up."""
-    wish = checked_plan(wish)
+    requested_plan = checked_plan(requested_plan)
     # A fast plan may read again where the portable one does not.
     is_changing = any(one.profile.picked_by for one in request.all_cases)
-    if wish == "portable" or (wish == "auto" and is_changing):
+    if requested_plan == "portable" or (requested_plan == "auto" and is_changing):
         return [PORTABLE]
-    if wish == "auto" and not _has_many_scores(request) and _pays_to_tally(request, dialect):
+    if (
+        requested_plan == "auto"
+        and not _has_many_scores(request)
+        and _pays_to_tally(request, dialect)
+    ):
         return [TALLIES]
 
     def best(needs: tuple[Need, ...], may_give_up: bool) -> Plan | None:
@@ -258,7 +263,9 @@ def _candidates(request: Request, dialect: Dialect, wish: str) -> list[Plan]:
         fit = [plan for plan in fit if may_give_up or not plan.has_size_limit]
         paying = [plan for plan in fit if plan.pays(request)]
         # A variant for a certain shape is never taken blindly.
-        blind = [plan for plan in fit if plan.macro != "pairs_in_order" and wish == "fast"]
+        blind = [
+            plan for plan in fit if plan.macro != "pairs_in_order" and requested_plan == "fast"
+        ]
         return next(iter(paying or blind), None)
 
     first, sure = (

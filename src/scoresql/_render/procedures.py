@@ -63,9 +63,10 @@ class ProcedureMetric:
         """The statement that finds the fault of each source, by what that source is called."""
         request, found = self.request, {}
         for cases in request.all_cases:
-            side = "baseline" if cases is request.baseline else "reference"
             text = render(inspection.verdict(request.of_alone(cases)), self._dialect)
-            found["source" if cases is request.cases else side] = protected(text, self._dialect)
+            found["source" if cases is request.cases else "baseline"] = protected(
+                text, self._dialect
+            )
         return found
 
 

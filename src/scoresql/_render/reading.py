@@ -96,7 +96,7 @@ class Reading:
     @property
     def result_by(self) -> Groups:
         """The groups in the steps that follow the verdict."""
-        return replace(self.by, constants=list(self.diagnostics), otherwise="fault")
+        return replace(self.by, constants=list(self.diagnostics), otherwise="input_error")
 
     @property
     def own_keys(self) -> list[str]:
@@ -120,9 +120,9 @@ class Reading:
     def carried(self) -> list[str]:
         """The columns of the step `cases` that the measures read, but for the groups."""
         return [
-            *["repeated_keys"] * bool(self.source.label_keys),
-            *["row_count", "squares"] * self.is_counted,
-            *["own_period"] * self.is_rolling,
+            *(["repeated_keys"] if self.source.label_keys else []),
+            *(["row_count", "squares"] if self.is_counted else []),
+            *(["own_period"] if self.is_rolling else []),
             *(f"other_{role}" for role in self.checked_labels if self.positive),
             *self.labels,
             *self.numbers,

@@ -71,8 +71,8 @@ def refuse_own_source(request: Request, target: Target, dialect: Dialect) -> Non
         pattern = rf"(?:\bFROM\s|\bJOIN\s|,)\s*{qualifier}{name}[\s,)]"
         if re.search(pattern, re.sub('["`]', "", text), re.IGNORECASE):
             raise ScoreSqlError(
-                f"{target.table!r} is the query's own source. Save into another table, "
-                "or if they are two, put each one's schema before its name."
+                f"{target.table!r} is the query's own source. Save into another table. If these "
+                "are two different tables, write each with its schema."
             )
 
 

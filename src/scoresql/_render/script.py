@@ -34,8 +34,8 @@ def header(requests: Sequence[Request], dialect: Dialect, further_rights: str = 
         *dict.fromkeys(described),
         "Ties: equal scores form one point, and count half in AUC. A threshold flags scores "
         f"{'>=' if cases.higher_is_positive else '<='} it.",
-        f"NULLs: a row with a NULL or NaN in a column above, {kept} aside, is left out. Undefined "
-        "values are NULL. With unexpected labels or bad weights a metric gives no rows.",
+        f"NULLs: a row with a NULL or NaN in any column above, except {kept}, is left out. "
+        "Undefined values are NULL. With unexpected labels or bad weights a metric gives no rows.",
         f"Rights: {rights(requests, dialect, further_rights)}.",
         *(
             f"Speed: the join to the labels needs {name} = {value}. Without that setting, stale "
@@ -49,8 +49,7 @@ def header(requests: Sequence[Request], dialect: Dialect, further_rights: str = 
 def _sources(request: Request) -> Iterator[str]:
     sides = {
         "Source": request.cases,
-        "Baseline": request.baseline,
-        "Reference": request.cases.reference,
+        "Baseline": request.baseline or request.cases.reference,
     }
     for title, cases in sides.items():
         if not cases:

@@ -75,7 +75,9 @@ def describe(cases: Cases, dialect: Dialect, *, is_raw: bool = False) -> SourceS
         is_code = file and is_key and name.lower() in file.codes
         is_text = bool(file and file.parts and (is_text or is_code or role in LABEL_ROLES))
         # Qualified, or DuckDB would take a missing column for one of our aliases.
-        qualifier = f"{side or table.qualifier}{'.scoresql_text' * is_text}"
+        qualifier = side or table.qualifier
+        if is_text:
+            qualifier += ".scoresql_text"
         sql = f"{qualifier}.{verbatim(dialect.identifier(name))}"
         if file and role in cases.date_keys and file.had_zone(name):
             return str(value_of(macros(dialect, "files/values").as_zoned, sql))

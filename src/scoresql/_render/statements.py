@@ -57,7 +57,7 @@ def render(
     if changing and any(step.is_stored for step in settled):
         raise ScoreSqlError(
             f"On {dialect.title}, {request.name} reads its source more than once, and with "
-            f"{changing} each read may give other rows. Store them in a table first."
+            f"{changing} each read may give other rows. Store the rows in a table first."
         )
     return fill(
         macros(dialect, "statements/select").statement,

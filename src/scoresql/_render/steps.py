@@ -146,5 +146,5 @@ def may_read_twice() -> bool:
 
 
 def source_name() -> str:
-    """What the steps that are being written read: the source, the baseline or the reference."""
+    """What the steps that are being written read: the source or the baseline."""
     return _COLLECTED.get().prefix.partition("_")[0] or "source"

@@ -71,7 +71,9 @@ def _value(name: str, fragment: Sql, dialect: Dialect) -> str:
     value = fragment.values[name]
     literals = [dialect.literal(item) for item in several(value)]
     if not literals:
-        raise ScoreSqlError(f"The list for :{name} is empty, which SQL cannot say. Leave it out.")
+        raise ScoreSqlError(
+            f"The list for :{name} is empty, and SQL has no empty list. Leave that condition out."
+        )
     is_list = hasattr(value, "__len__") and not isinstance(value, str)
     return f"({wrapped(literals)})" if is_list else literals[0]
 

@@ -20,7 +20,7 @@ cases AS (
         IF(IS_NAN(CAST(score AS FLOAT64)), NULL, CAST(score AS FLOAT64)) AS score
     FROM source_rows
 ),
--- Each row's weight under its class. A row that is left out has none.
+-- Each row's weight, as positives or as negatives. A row that is left out weighs 0.
 class_rows AS (
     SELECT
         cases.*,
@@ -39,7 +39,7 @@ banded_rows AS (
         END AS band
     FROM class_rows
 ),
--- Inside each band, the pairs in which the positive ranks higher, less those in which it ranks lower.
+-- Inside each band, the pairs in which the positive ranks higher, minus those in which it ranks lower.
 ranked_rows AS (
     SELECT
         *,
@@ -47,7 +47,7 @@ ranked_rows AS (
             - positives * SUM(negatives) OVER (PARTITION BY CAST(band AS STRING) ORDER BY score DESC) AS margin
     FROM banded_rows
 ),
--- What each band holds.
+-- The counts in each band.
 band_counts AS (
     SELECT
         band,
@@ -62,7 +62,7 @@ band_counts AS (
     FROM ranked_rows
     GROUP BY band
 ),
--- The same between bands.
+-- The same count for pairs of rows in different bands.
 pair_counts AS (
     SELECT
         positives, negatives, n, row_count, min_other_label, max_other_label,
@@ -70,7 +70,7 @@ pair_counts AS (
             - positives * SUM(negatives) OVER (ORDER BY band DESC) AS margin
     FROM band_counts
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         pair_counts.*,
@@ -78,7 +78,7 @@ checked AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM pair_counts
 )
 -- AUC is the chance that a positive outranks a negative; ties count half.
@@ -87,5 +87,5 @@ SELECT
     CAST(SUM(row_count - n) AS INT64) AS n_excluded,
     (SUM(positives) * SUM(negatives) + SUM(margin)) / NULLIF(2 * SUM(positives) * SUM(negatives), 0) AS roc_auc
 FROM checked
-WHERE fault IS NULL
-GROUP BY fault
+WHERE input_error IS NULL
+GROUP BY input_error

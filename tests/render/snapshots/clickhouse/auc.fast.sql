@@ -24,7 +24,7 @@ cases AS (
         IF(isNaN(CAST(score AS Nullable(Float64))), NULL, CAST(score AS Nullable(Float64)) + 0) AS score
     FROM source_rows
 ),
--- Each row's weight under its class. A row that is left out has none.
+-- Each row's weight, as positives or as negatives. A row that is left out weighs 0.
 class_rows AS (
     SELECT
         cases.*,
@@ -43,7 +43,7 @@ banded_rows AS (
         END AS band
     FROM class_rows
 ),
--- Inside each band, the pairs in which the positive ranks higher, less those in which it ranks lower.
+-- Inside each band, the pairs in which the positive ranks higher, minus those in which it ranks lower.
 ranked_rows AS (
     SELECT
         *,
@@ -51,7 +51,7 @@ ranked_rows AS (
             - positives * SUM(negatives) OVER (PARTITION BY band ORDER BY score DESC) AS margin
     FROM banded_rows
 ),
--- What each band holds.
+-- The counts in each band.
 band_counts AS (
     SELECT
         band,
@@ -66,7 +66,7 @@ band_counts AS (
     FROM ranked_rows
     GROUP BY band
 ),
--- The same between bands.
+-- The same count for pairs of rows in different bands.
 pair_counts AS (
     SELECT
         positives, negatives, n, row_count, min_other_label, max_other_label,
@@ -74,7 +74,7 @@ pair_counts AS (
             - positives * SUM(negatives) OVER (ORDER BY band DESC) AS margin
     FROM band_counts
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         pair_counts.*,
@@ -82,7 +82,7 @@ checked AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM pair_counts
 )
 -- AUC is the chance that a positive outranks a negative; ties count half.
@@ -91,8 +91,8 @@ SELECT
     CAST(SUM(row_count - n) AS Nullable(Int64)) AS n_excluded,
     (SUM(positives) * SUM(negatives) + SUM(margin)) / NULLIF(2 * SUM(positives) * SUM(negatives), 0) AS roc_auc
 FROM checked
-WHERE fault IS NULL
-GROUP BY fault
+WHERE input_error IS NULL
+GROUP BY input_error
 SETTINGS join_use_nulls = 1, prefer_column_name_to_alias = 1, allow_lossy_numeric_supertype = 1,
     use_variant_as_common_type = 0, aggregate_functions_null_for_empty = 0,
     short_circuit_function_evaluation = 'force_enable', join_default_strictness = 'ALL'

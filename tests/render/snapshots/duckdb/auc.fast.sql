@@ -29,7 +29,7 @@ ranked_rows AS (
     FROM cases
     WINDOW ranking AS (ORDER BY CASE WHEN label IS NOT NULL THEN score END DESC NULLS LAST)
 ),
--- The margin counts the rows below each positive, less those above. Pairs of positives cancel.
+-- The margin is the number of rows below each positive, minus the number above it. Pairs of positives cancel out.
 pair_counts AS MATERIALIZED (
     SELECT
         CAST(COUNT(CASE WHEN label = 1 THEN score END) AS DOUBLE) AS positives,
@@ -46,21 +46,21 @@ pair_counts AS MATERIALIZED (
             - ROUND(FSUM(last_share) FILTER (WHERE label = 1 AND score IS NOT NULL) * COUNT(*)) AS margin
     FROM ranked_rows
 ),
--- What the next step puts beside each row. A join costs less here than a window.
+-- The totals that the next step joins to each row. A join costs less here than a window.
 checked_totals AS (
     SELECT
         CASE
             WHEN MIN(min_other_label) <> MAX(max_other_label) THEN 'unexpected label'
             WHEN MAX(max_other_label) NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM pair_counts
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         pair_counts.*,
-        fault
+        input_error
     FROM pair_counts
     CROSS JOIN checked_totals
 )
@@ -70,5 +70,5 @@ SELECT
     CAST(SUM(row_count - n) AS BIGINT) AS n_excluded,
     (SUM(positives) * SUM(negatives) + SUM(margin)) / NULLIF(2 * SUM(positives) * SUM(negatives), 0) AS roc_auc
 FROM checked
-WHERE fault IS NULL
-GROUP BY fault
+WHERE input_error IS NULL
+GROUP BY input_error

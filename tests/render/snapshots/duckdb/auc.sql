@@ -32,7 +32,7 @@ score_counts AS (
     FROM cases
     GROUP BY score
 ),
--- True and false positives when each score in turn is the threshold.
+-- True and false positives with each score as the threshold.
 cumulative_so_far AS MATERIALIZED (
     SELECT
         *,
@@ -40,13 +40,13 @@ cumulative_so_far AS MATERIALIZED (
         SUM(negatives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS fp
     FROM score_counts
 ),
--- The same, with the totals that they end at. The fault is NULL on sound input.
+-- The running counts, with each group's totals. input_error is NULL when labels and weights are valid.
 cumulative AS (
     SELECT
         cumulative_so_far.*,
         total_positives,
         total_negatives,
-        fault
+        input_error
     FROM cumulative_so_far
     CROSS JOIN (
         SELECT
@@ -60,7 +60,7 @@ cumulative AS (
                 WHEN MIN(min_other_label) <> MAX(max_other_label) THEN 'unexpected label'
                 WHEN MAX(max_other_label) NOT IN (0, -1) THEN 'unexpected label'
                 WHEN COALESCE(SUM(n), 0) = 0 THEN 'no usable rows'
-            END AS fault
+            END AS input_error
         FROM cumulative_so_far
     ) verdict
 )
@@ -71,5 +71,5 @@ SELECT
     SUM(positives * ((total_negatives - fp + negatives / 2) / NULLIF(total_negatives, 0)))
         / NULLIF(SUM(positives), 0) AS roc_auc
 FROM cumulative
-WHERE fault IS NULL
-GROUP BY fault
+WHERE input_error IS NULL
+GROUP BY input_error

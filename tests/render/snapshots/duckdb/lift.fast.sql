@@ -31,7 +31,7 @@ banded_rows AS MATERIALIZED (
         END AS band
     FROM cases
 ),
--- The first pass: what each band holds.
+-- The first pass: the counts in each band of scores.
 band_counts AS MATERIALIZED (
     SELECT
         band,
@@ -47,7 +47,7 @@ band_counts AS MATERIALIZED (
     FROM banded_rows
     GROUP BY band
 ),
--- True and false positives when each score in turn is the threshold.
+-- True and false positives with each score as the threshold.
 band_curve_so_far AS MATERIALIZED (
     SELECT
         *,
@@ -55,7 +55,7 @@ band_curve_so_far AS MATERIALIZED (
         SUM(negatives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS fp
     FROM band_counts
 ),
--- The same, with the totals that they end at.
+-- The running counts, with each group's totals.
 band_curve AS (
     SELECT
         band_curve_so_far.*,
@@ -69,7 +69,7 @@ band_curve AS (
         FROM band_curve_so_far
     ) totals
 ),
--- The bands whose single scores matter. The margins are far wider than any rounding.
+-- The open bands, which may hold a wanted point and so must be sorted. The margins are far wider than any rounding.
 open_bands AS MATERIALIZED (
     SELECT DISTINCT band
     FROM (
@@ -82,7 +82,7 @@ open_bands AS MATERIALIZED (
     WHERE score < band_high
         AND (CEIL(start_depth * 10) <= end_depth * 10)
 ),
--- One row for each other band. A second pass counts each score of the open ones, if any.
+-- One row for each band that is not open. A second pass counts each score in the open bands.
 band_and_score_counts AS (
     SELECT score, positives, negatives, n, row_count, min_other_label, max_other_label
     FROM band_counts
@@ -102,7 +102,7 @@ band_and_score_counts AS (
         AND COALESCE(band IN (SELECT band FROM open_bands), FALSE)
     GROUP BY score
 ),
--- True and false positives when each score in turn is the threshold.
+-- True and false positives with each score as the threshold.
 cumulative_so_far AS MATERIALIZED (
     SELECT
         *,
@@ -110,13 +110,13 @@ cumulative_so_far AS MATERIALIZED (
         SUM(negatives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS fp
     FROM band_and_score_counts
 ),
--- The same, with the totals that they end at. The fault is NULL on sound input.
+-- The running counts, with each group's totals. input_error is NULL when labels and weights are valid.
 cumulative AS (
     SELECT
         cumulative_so_far.*,
         total_positives,
         total_negatives,
-        fault
+        input_error
     FROM cumulative_so_far
     CROSS JOIN (
         SELECT
@@ -130,7 +130,7 @@ cumulative AS (
                 WHEN MIN(min_other_label) <> MAX(max_other_label) THEN 'unexpected label'
                 WHEN MAX(max_other_label) NOT IN (0, -1) THEN 'unexpected label'
                 WHEN COALESCE(SUM(n), 0) = 0 THEN 'no usable rows'
-            END AS fault
+            END AS input_error
         FROM cumulative_so_far
     ) verdict
 ),
@@ -141,7 +141,7 @@ blocks AS (
         (tp + fp - positives - negatives) / NULLIF(total_positives + total_negatives, 0) - 1e-13 AS start_depth,
         (tp + fp) / NULLIF(total_positives + total_negatives, 0) + 1e-13 AS end_depth
     FROM cumulative
-    WHERE fault IS NULL AND positives + negatives > 0
+    WHERE input_error IS NULL AND positives + negatives > 0
 ),
 -- The blocks in which a bin ends, and the share of each that lies beyond the cut.
 cut_blocks AS (
@@ -169,7 +169,7 @@ cut_counts AS (
     FROM cut_blocks
     GROUP BY bin
 ),
--- What each bin adds to those before it. Rounding must not make that negative.
+-- The counts in each bin, as differences of running counts. Rounding must not make a count negative.
 lift_bins AS (
     SELECT
         cut_counts.*,

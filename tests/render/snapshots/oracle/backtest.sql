@@ -18,7 +18,7 @@ cases AS (
         NULLIF(CAST(score AS BINARY_DOUBLE), CAST('NaN' AS BINARY_DOUBLE)) AS score
     FROM source_rows
 ),
--- The sums of both tests.
+-- The sums that Jeffreys' and Spiegelhalter's tests need.
 group_counts AS (
     SELECT
         CAST(COUNT(CASE WHEN label = 1 THEN score END) AS BINARY_DOUBLE) AS positives,
@@ -40,7 +40,7 @@ group_counts AS (
         COUNT(CASE WHEN label IS NOT NULL AND score NOT BETWEEN 0 AND 1 THEN score END) AS improbable
     FROM cases
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         group_counts.*,
@@ -49,7 +49,7 @@ checked AS (
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
             WHEN SUM(improbable) OVER () > 0 THEN 'not probabilities'
-        END AS fault
+        END AS input_error
     FROM group_counts
 ),
 -- Spiegelhalter's statistic compares the Brier score with what the scores expect of it.
@@ -62,9 +62,9 @@ rates AS (
         surprise / NULLIF(SQRT(surprise_variance), 0) AS z,
         3 * SQRT(surprise_variance) / NULLIF(3 * SQRT(surprise_variance) + ABS(surprise), 0) AS t -- 3 / (3 + |z|)
     FROM checked
-    WHERE fault IS NULL
+    WHERE input_error IS NULL
 ),
--- As angles: where the density of the true rate begins and ends, and the mean score.
+-- For Jeffreys' test: the range of the true rate's beta density, and the mean score, each as an angle.
 spans AS (
     SELECT
         rates.*,
@@ -76,7 +76,15 @@ spans AS (
 -- The trapezoid rule in 400 steps below the mean score, and as many above it.
 angles AS (
     SELECT
-        n, positives, expected, sample_size, mean_score, observed_rate, z, t, fault,
+        n,
+        positives,
+        expected,
+        sample_size,
+        mean_score,
+        observed_rate,
+        z,
+        t,
+        input_error,
         is_above,
         width * (1 - COS(bin * CAST('15707963267948967E-18' AS BINARY_DOUBLE))) AS step_weight,
         start_angle + width * (
@@ -117,9 +125,9 @@ areas AS (
             ))) AS area
         FROM angles
     ) strips
-    GROUP BY fault
+    GROUP BY input_error
 )
--- A small p-value of Jeffreys says that the scores are too low. Spiegelhalter's has two sides.
+-- A small jeffreys_p says that the scores are too low. spiegelhalter_p is two-sided.
 SELECT
     CAST(n AS NUMBER(19)) AS n,
     positives,

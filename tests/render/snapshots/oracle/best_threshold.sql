@@ -32,7 +32,7 @@ score_counts AS (
     FROM cases
     GROUP BY score
 ),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
+-- True and false positives with each score as the threshold. input_error is NULL when labels and weights are valid.
 cumulative AS (
     SELECT
         score_counts.*,
@@ -44,10 +44,10 @@ cumulative AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM score_counts
 ),
--- Each threshold's merit for the goal "f1".
+-- How well each threshold meets the goal "f1".
 candidates AS (
     SELECT
         cumulative.*,
@@ -56,16 +56,16 @@ candidates AS (
             THEN 2 * tp / NULLIF(2 * tp + fp + (total_positives - tp), 0)
         END AS merit
     FROM cumulative
-    WHERE fault IS NULL
+    WHERE input_error IS NULL
 ),
--- The least merit that counts as equal to the best.
+-- The lowest merit that still counts as equal to the best.
 judged AS (
     SELECT
         candidates.*,
         MAX(merit) OVER () - ABS(MAX(merit) OVER ()) * 1e-12 AS bar
     FROM candidates
 ),
--- The strictest threshold that reaches it.
+-- The strictest threshold that has the best merit.
 winners AS (
     SELECT
         MAX(CASE WHEN merit >= bar THEN score END) AS threshold,
@@ -74,7 +74,7 @@ winners AS (
         MAX(total_positives) AS total_positives,
         MAX(total_negatives) AS total_negatives
     FROM judged
-    GROUP BY fault
+    GROUP BY input_error
 ),
 -- The confusion matrix, which is NULL where no threshold meets the goal.
 cells AS (

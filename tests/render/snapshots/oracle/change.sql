@@ -61,7 +61,7 @@ score_counts AS (
     FROM both_sides
     GROUP BY is_baseline, score
 ),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
+-- True and false positives with each score as the threshold. input_error is NULL when labels and weights are valid.
 cumulative AS (
     SELECT
         score_counts.*,
@@ -75,10 +75,10 @@ cumulative AS (
             WHEN MIN(min_other_base_label) OVER () <> MAX(max_other_base_label) OVER () THEN 'unexpected base_label'
             WHEN MAX(max_other_base_label) OVER () NOT IN (0, -1) THEN 'unexpected base_label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM score_counts
 ),
--- The area, beside each piece of the curve.
+-- Each piece of the ROC curve, with the group's AUC.
 centred AS (
     SELECT
         cumulative.*,
@@ -87,14 +87,14 @@ centred AS (
             / NULLIF(SUM(positives) OVER (PARTITION BY is_baseline), 0) AS roc_auc
     FROM cumulative
 ),
--- How far the placements of each piece lie from the area.
+-- For DeLong's variance: how far the share of correctly ranked pairs in each piece lies from AUC.
 deviations AS (
     SELECT
         centred.*,
         (total_negatives - fp + negatives / 2) / NULLIF(total_negatives, 0) - roc_auc AS positive_deviation,
         (tp - positives / 2) / NULLIF(total_positives, 0) - roc_auc AS negative_deviation
     FROM centred
-    WHERE fault IS NULL
+    WHERE input_error IS NULL
 ),
 -- AUC is the chance that a positive outranks a negative; ties count half.
 areas AS (
@@ -141,7 +141,7 @@ tested AS (
         3 * standard_error / NULLIF(3 * standard_error + ABS(difference), 0) AS t -- 3 / (3 + |z|)
     FROM differences
 )
--- The interval, and the normal distribution's two tails to eight digits.
+-- The confidence interval, and the two-sided p-value from the normal distribution.
 SELECT
     n,
     roc_auc,

@@ -57,17 +57,17 @@ cells AS (
     FROM predictions
     GROUP BY label, predicted
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         cells.*,
         CASE
             WHEN SUM(unknown_label) OVER () > 0 THEN 'unknown label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM cells
 ),
--- Each class's weight as observed, as predicted, and as both.
+-- For each class: the weight of its true cases, of its predictions, and of its correct predictions.
 class_counts AS (
     SELECT
         CASE WHEN is_predicted = 0 THEN label ELSE predicted END AS class,
@@ -80,16 +80,16 @@ class_counts AS (
         SUM(CASE WHEN is_predicted = 0 AND label = predicted THEN total ELSE 0 END) AS tp
     FROM checked
     CROSS JOIN (SELECT 0 AS is_predicted FROM DUAL UNION ALL SELECT 1 FROM DUAL) sides
-    WHERE fault IS NULL
+    WHERE input_error IS NULL
     GROUP BY CASE WHEN is_predicted = 0 THEN label ELSE predicted END
 ),
--- The rows that count.
+-- The rows that have all the needed values.
 usable_rows AS (
     SELECT predictions.*
     FROM predictions
     WHERE label IS NOT NULL AND hit IS NOT NULL
 ),
--- Each with the weight of its class.
+-- Each row with the total weight of its class.
 supported_rows AS (
     SELECT
         usable_rows.*,
@@ -121,7 +121,7 @@ score_counts AS (
     FROM class_rows
     GROUP BY class, score
 ),
--- True and false positives when each score in turn is the threshold.
+-- True and false positives with each score as the threshold.
 cumulative AS (
     SELECT
         score_counts.*,
@@ -131,7 +131,7 @@ cumulative AS (
         SUM(negatives) OVER (PARTITION BY class) AS total_negatives
     FROM score_counts
 ),
--- Each class's areas. With the other classes counting evenly, AUC is the mean over its pairs.
+-- Each class's AUC and average precision. pairwise_auc weighs the other classes equally.
 class_areas AS (
     SELECT
         class,

@@ -4,14 +4,24 @@ cases AS (
     SELECT
         CASE WHEN CAST(scores.guess AS VARCHAR2(4000)) NOT IN ('Nan', 'NaN')
             THEN REGEXP_REPLACE(REGEXP_REPLACE(CASE
-                WHEN REGEXP_LIKE(DUMP(scores.guess), '^Typ=(2|101) ') THEN CASE WHEN CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE) = 0 OR ABS(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE)) BETWEEN 1e-5 AND 1e15
-                    THEN RTRIM(TO_CHAR(CAST(TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE), '9D99999999999999EEEE') AS NUMBER), 'FM9999999999999990.99999999999999999999'), '.')
-                    ELSE TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE))
-                END
-                WHEN REGEXP_LIKE(DUMP(scores.guess), '^Typ=100 ') THEN CASE WHEN CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_FLOAT) = 0 OR ABS(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_FLOAT)) BETWEEN 1e-5 AND 1e7
-                    THEN RTRIM(TO_CHAR(CAST(TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_FLOAT), '9D999999EEEE') AS NUMBER), 'FM9999999999999990.99999999999999999999'), '.')
-                    ELSE TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_FLOAT))
-                END
+                WHEN REGEXP_LIKE(DUMP(scores.guess), '^Typ=(2|101) ') THEN
+                    CASE WHEN CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE) = 0
+                            OR ABS(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE)) BETWEEN 1e-5 AND 1e15
+                        THEN RTRIM(TO_CHAR(
+                            CAST(TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE), '9D99999999999999EEEE') AS NUMBER),
+                            'FM9999999999999990.99999999999999999999'
+                        ), '.')
+                        ELSE TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE))
+                    END
+                WHEN REGEXP_LIKE(DUMP(scores.guess), '^Typ=100 ') THEN
+                    CASE WHEN CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_FLOAT) = 0
+                            OR ABS(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_FLOAT)) BETWEEN 1e-5 AND 1e7
+                        THEN RTRIM(TO_CHAR(
+                            CAST(TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_FLOAT), '9D999999EEEE') AS NUMBER),
+                            'FM9999999999999990.99999999999999999999'
+                        ), '.')
+                        ELSE TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_FLOAT))
+                    END
                 ELSE CAST(scores.guess AS VARCHAR2(4000))
             END, '[.,]0+$', ''), '^-0$', '0')
         END AS feature_1
@@ -24,7 +34,7 @@ graded_rows AS (
         feature_1 AS grade
     FROM cases
 ),
--- What each grade holds.
+-- The counts in each grade.
 grade_counts AS (
     SELECT
         grade,
@@ -34,13 +44,13 @@ grade_counts AS (
     FROM graded_rows
     GROUP BY grade
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         grade_counts.*,
         CASE
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM grade_counts
 ),
 -- The counts of the rows that have a grade.
@@ -50,7 +60,7 @@ listed_grades AS (
             grade, n, total,
             0 AS unlisted
         FROM checked
-        WHERE fault IS NULL
+        WHERE input_error IS NULL
     ) sound
     WHERE n > 0 AND grade IS NOT NULL
 ),

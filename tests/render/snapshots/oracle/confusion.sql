@@ -50,7 +50,7 @@ rates AS (
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
             WHEN SUM(improbable) OVER () > 0 THEN 'not probabilities'
-        END AS fault
+        END AS input_error
     FROM cells
 )
 -- MCC and kappa are written in rates, so that large weights do not overflow.
@@ -71,4 +71,4 @@ SELECT
     1 - (fp + fn) / NULLIF((tp + fp) * negative_share
         + (fn + tn) * positive_share, 0) AS kappa
 FROM rates
-WHERE fault IS NULL
+WHERE input_error IS NULL

@@ -5,14 +5,24 @@ baseline_cases AS (
         NULLIF(CAST(baseline.q AS BINARY_DOUBLE), CAST('NaN' AS BINARY_DOUBLE)) AS feature_1,
         CASE WHEN CAST(baseline.guess AS VARCHAR2(4000)) NOT IN ('Nan', 'NaN')
             THEN REGEXP_REPLACE(REGEXP_REPLACE(CASE
-                WHEN REGEXP_LIKE(DUMP(baseline.guess), '^Typ=(2|101) ') THEN CASE WHEN CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE) = 0 OR ABS(CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE)) BETWEEN 1e-5 AND 1e15
-                    THEN RTRIM(TO_CHAR(CAST(TO_CHAR(CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE), '9D99999999999999EEEE') AS NUMBER), 'FM9999999999999990.99999999999999999999'), '.')
-                    ELSE TO_CHAR(CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE))
-                END
-                WHEN REGEXP_LIKE(DUMP(baseline.guess), '^Typ=100 ') THEN CASE WHEN CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_FLOAT) = 0 OR ABS(CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_FLOAT)) BETWEEN 1e-5 AND 1e7
-                    THEN RTRIM(TO_CHAR(CAST(TO_CHAR(CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_FLOAT), '9D999999EEEE') AS NUMBER), 'FM9999999999999990.99999999999999999999'), '.')
-                    ELSE TO_CHAR(CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_FLOAT))
-                END
+                WHEN REGEXP_LIKE(DUMP(baseline.guess), '^Typ=(2|101) ') THEN
+                    CASE WHEN CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE) = 0
+                            OR ABS(CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE)) BETWEEN 1e-5 AND 1e15
+                        THEN RTRIM(TO_CHAR(
+                            CAST(TO_CHAR(CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE), '9D99999999999999EEEE') AS NUMBER),
+                            'FM9999999999999990.99999999999999999999'
+                        ), '.')
+                        ELSE TO_CHAR(CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE))
+                    END
+                WHEN REGEXP_LIKE(DUMP(baseline.guess), '^Typ=100 ') THEN
+                    CASE WHEN CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_FLOAT) = 0
+                            OR ABS(CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_FLOAT)) BETWEEN 1e-5 AND 1e7
+                        THEN RTRIM(TO_CHAR(
+                            CAST(TO_CHAR(CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_FLOAT), '9D999999EEEE') AS NUMBER),
+                            'FM9999999999999990.99999999999999999999'
+                        ), '.')
+                        ELSE TO_CHAR(CAST(CAST(baseline.guess AS VARCHAR2(4000)) AS BINARY_FLOAT))
+                    END
                 ELSE CAST(baseline.guess AS VARCHAR2(4000))
             END, '[.,]0+$', ''), '^-0$', '0')
         END AS feature_2,
@@ -62,7 +72,7 @@ baseline_ranked_values AS (
         END AS quantile
     FROM baseline_value_counts
 ),
--- What each bin holds.
+-- The counts in each bin.
 baseline_quantiles AS (
     SELECT
         feature_number,
@@ -78,7 +88,7 @@ baseline_quantiles AS (
     FROM baseline_ranked_values
     GROUP BY feature_number, category, quantile
 ),
--- An edge lies halfway among few values (0), else a sixth digit off a heavy value below (1) or a tie above (-1).
+-- An edge goes halfway between two values (0), just above a frequent value (1), or just below a tied value (-1).
 baseline_gaps AS (
     SELECT
         baseline_quantiles.*,
@@ -108,14 +118,14 @@ baseline_bins AS (
         END AS low
     FROM baseline_gaps
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 baseline_checked AS (
     SELECT
         baseline_bins.*,
         CASE
             WHEN SUM(bad_weights) OVER () > 0 THEN 'bad weight'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM baseline_bins
 ),
 -- The only step that reads the source. NaN counts as missing.
@@ -124,14 +134,24 @@ cases AS (
         NULLIF(CAST(scores.q AS BINARY_DOUBLE), CAST('NaN' AS BINARY_DOUBLE)) AS feature_1,
         CASE WHEN CAST(scores.guess AS VARCHAR2(4000)) NOT IN ('Nan', 'NaN')
             THEN REGEXP_REPLACE(REGEXP_REPLACE(CASE
-                WHEN REGEXP_LIKE(DUMP(scores.guess), '^Typ=(2|101) ') THEN CASE WHEN CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE) = 0 OR ABS(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE)) BETWEEN 1e-5 AND 1e15
-                    THEN RTRIM(TO_CHAR(CAST(TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE), '9D99999999999999EEEE') AS NUMBER), 'FM9999999999999990.99999999999999999999'), '.')
-                    ELSE TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE))
-                END
-                WHEN REGEXP_LIKE(DUMP(scores.guess), '^Typ=100 ') THEN CASE WHEN CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_FLOAT) = 0 OR ABS(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_FLOAT)) BETWEEN 1e-5 AND 1e7
-                    THEN RTRIM(TO_CHAR(CAST(TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_FLOAT), '9D999999EEEE') AS NUMBER), 'FM9999999999999990.99999999999999999999'), '.')
-                    ELSE TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_FLOAT))
-                END
+                WHEN REGEXP_LIKE(DUMP(scores.guess), '^Typ=(2|101) ') THEN
+                    CASE WHEN CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE) = 0
+                            OR ABS(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE)) BETWEEN 1e-5 AND 1e15
+                        THEN RTRIM(TO_CHAR(
+                            CAST(TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE), '9D99999999999999EEEE') AS NUMBER),
+                            'FM9999999999999990.99999999999999999999'
+                        ), '.')
+                        ELSE TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_DOUBLE))
+                    END
+                WHEN REGEXP_LIKE(DUMP(scores.guess), '^Typ=100 ') THEN
+                    CASE WHEN CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_FLOAT) = 0
+                            OR ABS(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_FLOAT)) BETWEEN 1e-5 AND 1e7
+                        THEN RTRIM(TO_CHAR(
+                            CAST(TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_FLOAT), '9D999999EEEE') AS NUMBER),
+                            'FM9999999999999990.99999999999999999999'
+                        ), '.')
+                        ELSE TO_CHAR(CAST(CAST(scores.guess AS VARCHAR2(4000)) AS BINARY_FLOAT))
+                    END
                 ELSE CAST(scores.guess AS VARCHAR2(4000))
             END, '[.,]0+$', ''), '^-0$', '0')
         END AS feature_2
@@ -174,7 +194,7 @@ binned_rows AS (
         AND feature_value >= edge
         AND CASE WHEN feature_value >= next_edge THEN 1 ELSE 0 END = 0
 ),
--- What each bin holds.
+-- The counts in each bin.
 bin_counts AS (
     SELECT
         feature_number,
@@ -199,7 +219,7 @@ kinds AS (
         FROM bin_counts
         UNION ALL
         SELECT feature_number, category, bin, 0, 0, n, total
-        FROM (SELECT * FROM baseline_checked WHERE fault IS NULL) sound
+        FROM (SELECT * FROM baseline_checked WHERE input_error IS NULL) sound
     ) both_sides
 ),
 -- Each side's share of weight in each bin. All unseen values form one bin.

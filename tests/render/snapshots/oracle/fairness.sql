@@ -47,7 +47,7 @@ cells AS (
     FROM cut_rows
     GROUP BY group_1
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         cells.*,
@@ -55,7 +55,7 @@ checked AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM cells
 ),
 -- Each group's rates, and whether it is the reference: the group with the most rows.
@@ -69,7 +69,7 @@ rates AS (
         tp / NULLIF(tp + fp, 0) AS precision,
         CASE WHEN ROW_NUMBER() OVER (ORDER BY n DESC, group_1 ASC NULLS LAST) = 1 THEN 1 ELSE 0 END AS is_reference
     FROM checked
-    WHERE fault IS NULL
+    WHERE input_error IS NULL
 ),
 -- Each rate divided by the reference's.
 ratios AS (

@@ -90,7 +90,7 @@ binned_rows AS (
     LEFT JOIN ranges ON score >= edge
         AND CASE WHEN score >= next_edge THEN 1 ELSE 0 END = 0
 ),
--- What each bin holds.
+-- The counts in each bin.
 bin_counts AS (
     SELECT
         bin,
@@ -104,7 +104,7 @@ bin_counts AS (
     FROM binned_rows
     GROUP BY bin
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT /*+ MATERIALIZE */
         bin_counts.*,
@@ -112,7 +112,7 @@ checked AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM bin_counts
 ),
 -- The weight in each bin, empty bins included.
@@ -125,12 +125,12 @@ every_bin AS (
         SUM(negatives) AS negatives
     FROM (
         SELECT bin, low, high, 0 AS positives, 0 AS negatives
-        FROM (SELECT DISTINCT fault FROM checked WHERE fault IS NULL) all_groups
+        FROM (SELECT DISTINCT input_error FROM checked WHERE input_error IS NULL) all_groups
         CROSS JOIN (SELECT bin, low, high FROM bins) all_bins
         UNION ALL
         SELECT bin, NULL, NULL, positives, negatives
         FROM checked
-        WHERE fault IS NULL AND positives + negatives > 0
+        WHERE input_error IS NULL AND positives + negatives > 0
     ) filled
     GROUP BY bin
 )

@@ -13,14 +13,24 @@ cases AS (
         NULLIF(CAST(feature_1 AS BINARY_DOUBLE), CAST('NaN' AS BINARY_DOUBLE)) AS feature_1,
         CASE WHEN CAST(feature_2 AS VARCHAR2(4000)) NOT IN ('Nan', 'NaN')
             THEN REGEXP_REPLACE(REGEXP_REPLACE(CASE
-                WHEN REGEXP_LIKE(DUMP(feature_2), '^Typ=(2|101) ') THEN CASE WHEN CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_DOUBLE) = 0 OR ABS(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_DOUBLE)) BETWEEN 1e-5 AND 1e15
-                    THEN RTRIM(TO_CHAR(CAST(TO_CHAR(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_DOUBLE), '9D99999999999999EEEE') AS NUMBER), 'FM9999999999999990.99999999999999999999'), '.')
-                    ELSE TO_CHAR(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_DOUBLE))
-                END
-                WHEN REGEXP_LIKE(DUMP(feature_2), '^Typ=100 ') THEN CASE WHEN CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_FLOAT) = 0 OR ABS(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_FLOAT)) BETWEEN 1e-5 AND 1e7
-                    THEN RTRIM(TO_CHAR(CAST(TO_CHAR(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_FLOAT), '9D999999EEEE') AS NUMBER), 'FM9999999999999990.99999999999999999999'), '.')
-                    ELSE TO_CHAR(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_FLOAT))
-                END
+                WHEN REGEXP_LIKE(DUMP(feature_2), '^Typ=(2|101) ') THEN
+                    CASE WHEN CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_DOUBLE) = 0
+                            OR ABS(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_DOUBLE)) BETWEEN 1e-5 AND 1e15
+                        THEN RTRIM(TO_CHAR(
+                            CAST(TO_CHAR(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_DOUBLE), '9D99999999999999EEEE') AS NUMBER),
+                            'FM9999999999999990.99999999999999999999'
+                        ), '.')
+                        ELSE TO_CHAR(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_DOUBLE))
+                    END
+                WHEN REGEXP_LIKE(DUMP(feature_2), '^Typ=100 ') THEN
+                    CASE WHEN CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_FLOAT) = 0
+                            OR ABS(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_FLOAT)) BETWEEN 1e-5 AND 1e7
+                        THEN RTRIM(TO_CHAR(
+                            CAST(TO_CHAR(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_FLOAT), '9D999999EEEE') AS NUMBER),
+                            'FM9999999999999990.99999999999999999999'
+                        ), '.')
+                        ELSE TO_CHAR(CAST(CAST(feature_2 AS VARCHAR2(4000)) AS BINARY_FLOAT))
+                    END
                 ELSE CAST(feature_2 AS VARCHAR2(4000))
             END, '[.,]0+$', ''), '^-0$', '0')
         END AS feature_2,
@@ -79,7 +89,7 @@ ranked_values AS (
         END AS quantile
     FROM value_counts
 ),
--- What each bin holds.
+-- The counts in each bin.
 quantiles AS (
     SELECT
         feature_number,
@@ -94,7 +104,7 @@ quantiles AS (
     FROM ranked_values
     GROUP BY feature_number, category, quantile
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         quantiles.*,
@@ -102,7 +112,7 @@ checked AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM quantiles
 ),
 -- Each bin's share of each class. A class that a bin lacks counts as half a case.
@@ -114,7 +124,7 @@ shares AS (
         CASE WHEN negatives > 0 THEN negatives WHEN total > 0 THEN 0.5 END
             / NULLIF(SUM(negatives) OVER (PARTITION BY feature_number), 0) AS negative_share
     FROM checked
-    WHERE fault IS NULL
+    WHERE input_error IS NULL
 )
 -- Each feature's information value.
 SELECT

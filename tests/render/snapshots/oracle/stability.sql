@@ -25,7 +25,7 @@ baseline_ranked_values AS (
         END AS quantile
     FROM baseline_value_counts
 ),
--- What each bin holds.
+-- The counts in each bin.
 baseline_quantiles AS (
     SELECT
         MIN(lowest) AS lowest,
@@ -36,7 +36,7 @@ baseline_quantiles AS (
     FROM baseline_ranked_values
     GROUP BY quantile
 ),
--- An edge lies halfway among few values (0), else a sixth digit off a heavy value below (1) or a tie above (-1).
+-- An edge goes halfway between two values (0), just above a frequent value (1), or just below a tied value (-1).
 baseline_gaps AS (
     SELECT
         baseline_quantiles.*,
@@ -86,7 +86,7 @@ binned_rows AS (
     LEFT JOIN ranges ON score >= edge
         AND CASE WHEN score >= next_edge THEN 1 ELSE 0 END = 0
 ),
--- What each bin holds.
+-- The counts in each bin.
 bin_counts AS (
     SELECT
         bin,

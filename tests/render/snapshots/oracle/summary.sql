@@ -40,7 +40,7 @@ score_counts AS (
     FROM cases
     GROUP BY score
 ),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
+-- True and false positives with each score as the threshold. input_error is NULL when labels and weights are valid.
 cumulative AS (
     SELECT
         score_counts.*,
@@ -52,7 +52,7 @@ cumulative AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM score_counts
 ),
 -- AUC counts ties half; average precision is the step sum; KS is the widest gap of the two rates.
@@ -74,8 +74,8 @@ areas AS (
             (fp - negatives) / NULLIF(total_negatives, 0) - (tp - positives) / NULLIF(total_positives, 0)
         )) AS ks
     FROM cumulative
-    WHERE fault IS NULL
-    GROUP BY fault
+    WHERE input_error IS NULL
+    GROUP BY input_error
 )
 -- The two losses are NULL unless all scores are probabilities.
 SELECT

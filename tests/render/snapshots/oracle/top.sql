@@ -30,7 +30,7 @@ ranked_rows AS (
             OVER (ORDER BY score DESC NULLS LAST RANGE CURRENT ROW) AS unlabelled_share
     FROM cases
 ),
--- What the first 4 places hold.
+-- The hits and gains in the first 4 places.
 queues AS (
     SELECT
         MIN(CASE WHEN place <= 4 THEN score END) AS last_score,
@@ -46,7 +46,7 @@ queues AS (
         MAX(NULLIF(label, 1)) AS max_other_label
     FROM ranked_rows
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         queues.*,
@@ -54,10 +54,10 @@ checked AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM queues
 )
--- Precision is among the places that may have a label, so a short list still divides by 4.
+-- Precision leaves unlabelled rows out. A list that is too short still counts as 4 places.
 SELECT
     CAST(n AS NUMBER(19)) AS n,
     last_score AS threshold,
@@ -68,4 +68,4 @@ SELECT
     hits / NULLIF(positives, 0) AS recall,
     gain / ideal_gain AS ndcg
 FROM checked
-WHERE fault IS NULL
+WHERE input_error IS NULL

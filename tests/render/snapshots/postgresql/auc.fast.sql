@@ -41,7 +41,7 @@ sorted_positive_scores AS MATERIALIZED (
         LIMIT 20000000
     ) AS scores
 ),
--- The margin counts the pairs in which the positive ranks higher, less those in which it ranks lower.
+-- The margin counts the pairs in which the positive ranks higher, minus those in which it ranks lower.
 pair_counts AS (
     SELECT
         CAST(COUNT(CASE WHEN label = 1 THEN score END) AS DOUBLE PRECISION) AS positives,
@@ -56,7 +56,7 @@ pair_counts AS (
             - SUM(WIDTH_BUCKET(score, (SELECT scores FROM sorted_positive_scores))) FILTER (WHERE label <> 1) AS margin
     FROM cases
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         pair_counts.*,
@@ -65,7 +65,7 @@ checked AS (
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
             WHEN 2 * positives <> (SELECT CARDINALITY(scores) FROM sorted_positive_scores) THEN 'beyond this plan'
-        END AS fault
+        END AS input_error
     FROM pair_counts
 )
 -- AUC is the chance that a positive outranks a negative; ties count half.
@@ -74,5 +74,5 @@ SELECT
     CAST(SUM(row_count - n) AS BIGINT) AS n_excluded,
     (SUM(positives) * SUM(negatives) + SUM(margin)) / NULLIF(2 * SUM(positives) * SUM(negatives), 0) AS roc_auc
 FROM checked
-WHERE fault IS NULL
-GROUP BY fault
+WHERE input_error IS NULL
+GROUP BY input_error

@@ -32,7 +32,7 @@ score_counts AS (
     FROM cases
     GROUP BY score
 ),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
+-- True and false positives with each score as the threshold. input_error is NULL when labels and weights are valid.
 cumulative AS (
     SELECT
         score_counts.*,
@@ -44,7 +44,7 @@ cumulative AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM score_counts
 )
 -- AUC is the chance that a positive outranks a negative; ties count half.
@@ -54,5 +54,5 @@ SELECT
     SUM(positives * ((total_negatives - fp + negatives / 2) / NULLIF(total_negatives, 0)))
         / NULLIF(SUM(positives), 0) AS roc_auc
 FROM cumulative
-WHERE fault IS NULL
-GROUP BY fault
+WHERE input_error IS NULL
+GROUP BY input_error

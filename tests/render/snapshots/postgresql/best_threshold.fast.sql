@@ -32,7 +32,7 @@ banded_rows AS MATERIALIZED (
     FROM cases
     OFFSET '0' -- keeps the planner from merging this step into the next
 ),
--- The first pass: what each band holds.
+-- The first pass: the counts in each band of scores.
 band_counts AS MATERIALIZED (
     SELECT
         band,
@@ -48,7 +48,7 @@ band_counts AS MATERIALIZED (
     FROM banded_rows
     GROUP BY band
 ),
--- True and false positives when each score in turn is the threshold.
+-- True and false positives with each score as the threshold.
 band_curve AS (
     SELECT
         band_counts.*,
@@ -58,7 +58,7 @@ band_curve AS (
         SUM(negatives) OVER () AS total_negatives
     FROM band_counts
 ),
--- The bands whose single scores matter. The margins are far wider than any rounding.
+-- The open bands, which may hold a wanted point and so must be sorted. The margins are far wider than any rounding.
 open_bands AS MATERIALIZED (
     SELECT DISTINCT band
     FROM (
@@ -78,7 +78,7 @@ open_bands AS MATERIALIZED (
             THEN 2 * (tp * (1 + 1e-8)) / NULLIF(2 * (tp * (1 + 1e-8)) + ((fp - negatives) * (1 - 1e-8)) + (total_positives - (tp * (1 + 1e-8))), 0)
         END >= COALESCE(assured, 0))
 ),
--- One row for each other band. A second pass counts each score of the open ones, if any.
+-- One row for each band that is not open. A second pass counts each score in the open bands.
 band_and_score_counts AS (
     SELECT score, positives, negatives, n, row_count, min_other_label, max_other_label
     FROM band_counts
@@ -102,7 +102,7 @@ band_and_score_counts AS (
         ] = band, FALSE)
     GROUP BY score
 ),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
+-- True and false positives with each score as the threshold. input_error is NULL when labels and weights are valid.
 cumulative AS (
     SELECT
         band_and_score_counts.*,
@@ -114,10 +114,10 @@ cumulative AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM band_and_score_counts
 ),
--- Each threshold's merit for the goal "f1".
+-- How well each threshold meets the goal "f1".
 candidates AS (
     SELECT
         cumulative.*,
@@ -126,16 +126,16 @@ candidates AS (
             THEN 2 * tp / NULLIF(2 * tp + fp + (total_positives - tp), 0)
         END AS merit
     FROM cumulative
-    WHERE fault IS NULL
+    WHERE input_error IS NULL
 ),
--- The least merit that counts as equal to the best.
+-- The lowest merit that still counts as equal to the best.
 judged AS (
     SELECT
         candidates.*,
         MAX(merit) OVER () - ABS(MAX(merit) OVER ()) * 1e-12 AS bar
     FROM candidates
 ),
--- The strictest threshold that reaches it.
+-- The strictest threshold that has the best merit.
 winners AS (
     SELECT
         MAX(CASE WHEN merit >= bar THEN score END) AS threshold,
@@ -144,7 +144,7 @@ winners AS (
         MAX(total_positives) AS total_positives,
         MAX(total_negatives) AS total_negatives
     FROM judged
-    GROUP BY fault
+    GROUP BY input_error
 ),
 -- The confusion matrix, which is NULL where no threshold meets the goal.
 cells AS (

@@ -19,7 +19,7 @@ cases AS MATERIALIZED (
         NULLIF(CAST(score AS DOUBLE PRECISION), 'NaN') AS score
     FROM source_rows
 ),
--- The range of the bins, over a scale that makes its ends whole numbers if it can.
+-- The range of the bins, multiplied by a scale that makes its ends whole numbers where possible.
 score_range AS (
     SELECT
         MAX(is_float32) AS is_float32,
@@ -62,7 +62,7 @@ binned_rows AS (
     FROM cases
     OFFSET '0' -- keeps the planner from merging this step into the next
 ),
--- What each bin holds.
+-- The counts in each bin.
 bin_counts AS (
     SELECT
         bin,
@@ -80,7 +80,7 @@ bin_counts AS (
     FROM binned_rows
     GROUP BY bin
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         bin_counts.*,
@@ -89,7 +89,7 @@ checked AS (
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
             WHEN SUM(improbable) OVER () > 0 THEN 'not probabilities'
-        END AS fault
+        END AS input_error
     FROM bin_counts
 ),
 -- The bins that hold any weight.
@@ -102,10 +102,10 @@ bin_rates AS (
         SUM(score_sum) / SUM(positives + negatives) AS mean_score,
         SUM(positives) / SUM(positives + negatives) AS observed_rate
     FROM checked
-    WHERE fault IS NULL AND positives + negatives > 0
+    WHERE input_error IS NULL AND positives + negatives > 0
     GROUP BY bin
 )
--- The calibration error is the mean gap between the two, each bin counting by its weight.
+-- The calibration error, ece, is the weighted mean gap between mean score and observed rate.
 SELECT
     bin,
     low,

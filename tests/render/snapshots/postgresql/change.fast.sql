@@ -79,7 +79,7 @@ class_scores AS MATERIALIZED (
     ) AS with_and_without_score (score, row_count)
     GROUP BY is_baseline
 ),
--- The curve at each score of a positive, from the negatives at or below it, and below it.
+-- The ROC point at each positive's score, from the number of negatives that score the same or lower.
 positive_points AS (
     SELECT
         is_baseline,
@@ -118,7 +118,7 @@ positive_points AS (
         ) found
     ) points
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS MATERIALIZED (
     SELECT
         class_scores.*,
@@ -129,10 +129,10 @@ checked AS MATERIALIZED (
             WHEN MAX(max_other_base_label) OVER () NOT IN (0, -1) THEN 'unexpected base_label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
             WHEN MAX(rows_read) OVER () > 30000000 THEN 'beyond this plan'
-        END AS fault
+        END AS input_error
     FROM class_scores
 ),
--- The end of the curve, with the totals, and then its point at each score of a positive.
+-- The last point of the ROC curve, which holds the totals, and the point at each positive's score.
 corners AS (
     SELECT
         is_baseline,
@@ -143,7 +143,7 @@ corners AS (
         negatives AS fp,
         positives AS total_positives,
         negatives AS total_negatives,
-        fault,
+        input_error,
         n,
         row_count,
         min_other_label,
@@ -161,7 +161,7 @@ corners AS (
         positive_points.fp,
         checked.positives,
         checked.negatives,
-        fault, NULL, NULL, NULL, NULL, NULL, NULL
+        input_error, NULL, NULL, NULL, NULL, NULL, NULL
     FROM positive_points
     -- Only a full join never becomes a nested loop, which stale statistics can make run for days.
     FULL JOIN checked
@@ -177,14 +177,14 @@ runs AS MATERIALIZED (
 ),
 -- The straight pieces of the curve: each corner, and the run of negatives before it.
 pieces AS (
-    SELECT is_baseline, positives, negatives, tp, fp, total_positives, total_negatives, fault, n, row_count, min_other_label, max_other_label, min_other_base_label, max_other_base_label
+    SELECT is_baseline, positives, negatives, tp, fp, total_positives, total_negatives, input_error, n, row_count, min_other_label, max_other_label, min_other_base_label, max_other_base_label
     FROM runs
     UNION ALL
-    SELECT is_baseline, 0, run, tp - positives, fp - negatives, total_positives, total_negatives, fault, NULL, NULL, NULL, NULL, NULL, NULL
+    SELECT is_baseline, 0, run, tp - positives, fp - negatives, total_positives, total_negatives, input_error, NULL, NULL, NULL, NULL, NULL, NULL
     FROM runs
     WHERE run > 0
 ),
--- The area, beside each piece of the curve.
+-- Each piece of the ROC curve, with the group's AUC.
 centred AS (
     SELECT
         pieces.*,
@@ -193,14 +193,14 @@ centred AS (
             / NULLIF(SUM(positives) OVER (PARTITION BY is_baseline), 0) AS roc_auc
     FROM pieces
 ),
--- How far the placements of each piece lie from the area.
+-- For DeLong's variance: how far the share of correctly ranked pairs in each piece lies from AUC.
 deviations AS (
     SELECT
         centred.*,
         (total_negatives - fp + negatives / 2) / NULLIF(total_negatives, 0) - roc_auc AS positive_deviation,
         (tp - positives / 2) / NULLIF(total_positives, 0) - roc_auc AS negative_deviation
     FROM centred
-    WHERE fault IS NULL
+    WHERE input_error IS NULL
 ),
 -- AUC is the chance that a positive outranks a negative; ties count half.
 areas AS (
@@ -247,7 +247,7 @@ tested AS (
         3 * standard_error / NULLIF(3 * standard_error + ABS(difference), 0) AS t -- 3 / (3 + |z|)
     FROM differences
 )
--- The interval, and the normal distribution's two tails to eight digits.
+-- The confidence interval, and the two-sided p-value from the normal distribution.
 SELECT
     n,
     roc_auc,

@@ -48,17 +48,17 @@ cells AS (
     FROM predictions
     GROUP BY label, predicted
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS MATERIALIZED (
     SELECT
         cells.*,
         CASE
             WHEN SUM(unknown_label) OVER () > 0 THEN 'unknown label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM cells
 ),
--- Each class's weight as observed, as predicted, and as both.
+-- For each class: the weight of its true cases, of its predictions, and of its correct predictions.
 class_counts AS (
     SELECT
         CASE WHEN is_predicted = 0 THEN label ELSE predicted END AS class,
@@ -67,7 +67,7 @@ class_counts AS (
         SUM(CASE WHEN is_predicted = 0 AND label = predicted THEN total ELSE 0 END) AS tp
     FROM checked
     CROSS JOIN (SELECT 0 AS is_predicted UNION ALL SELECT 1) sides
-    WHERE fault IS NULL AND total > 0
+    WHERE input_error IS NULL AND total > 0
     GROUP BY CASE WHEN is_predicted = 0 THEN label ELSE predicted END
 ),
 -- Each group's classes, and a number that stands for the group.
@@ -88,7 +88,7 @@ matrix AS (
     FROM (
         SELECT label, predicted, total
         FROM checked
-        WHERE fault IS NULL AND total > 0
+        WHERE input_error IS NULL AND total > 0
         UNION ALL
         SELECT observed.class, flagged.class, 0
         FROM group_classes observed
@@ -96,7 +96,7 @@ matrix AS (
     ) both_kinds
     GROUP BY label, predicted
 )
--- The same, with the classes by name.
+-- The result, with the name of each class.
 SELECT
     CASE label
         WHEN 1 THEN 'a'

@@ -166,7 +166,7 @@ group_counts AS (
         MAX(NULLIF(label, 1)) AS max_other_label
     FROM cases
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         group_counts.*,
@@ -175,10 +175,10 @@ checked AS (
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
             WHEN GREATEST(positives, negatives) > 10000000 THEN 'beyond this plan'
-        END AS fault
+        END AS input_error
     FROM group_counts
 ),
--- Both areas, and each class's squared deviations.
+-- Both AUCs, and each class's sum of squared deviations, for DeLong's variance.
 spreads AS (
     SELECT
         checked.*,
@@ -190,7 +190,7 @@ spreads AS (
     CROSS JOIN positive_ranks
     CROSS JOIN negative_ranks
 ),
--- The difference of the areas, and DeLong's standard error of it.
+-- The difference of the two AUCs, with DeLong's standard error.
 standard_errors AS (
     SELECT
         spreads.*,
@@ -200,7 +200,7 @@ standard_errors AS (
             + negative_spread / NULLIF(negatives, 0) / NULLIF(negatives - 1, 0)
         ) AS standard_error
     FROM spreads
-    WHERE fault IS NULL
+    WHERE input_error IS NULL
 ),
 -- The difference in standard errors. An error below 1e-13 is rounding.
 tested AS (
@@ -210,7 +210,7 @@ tested AS (
         3 * standard_error / NULLIF(3 * standard_error + ABS(difference), 0) AS t -- 3 / (3 + |z|)
     FROM standard_errors
 ),
--- The normal distribution's two tails, to eight digits.
+-- The two-sided p-value from the normal distribution, accurate to eight digits.
 p_values AS (
     SELECT
         tested.*,

@@ -20,7 +20,7 @@ cases AS (
         NULLIF(CAST(other_score AS DOUBLE PRECISION), 'NaN') AS other_score
     FROM source_rows
 ),
--- Each row's weight under its class. A row that is left out has none.
+-- Each row's weight, as positives or as negatives. A row that is left out weighs 0.
 class_rows AS (
     SELECT
         cases.*,
@@ -32,7 +32,7 @@ class_rows AS (
             other_score IS NOT NULL THEN CAST(1 AS DOUBLE PRECISION) ELSE 0 END AS negatives
     FROM cases
 ),
--- By each score, the share of the other class that a case is ranked rightly against.
+-- For each of the two scores, a case's placement: the share of the other class that it is ranked correctly against.
 placements AS (
     SELECT
         class_rows.*,
@@ -56,7 +56,7 @@ placements AS (
         END AS other_placement
     FROM class_rows
 ),
--- Each score's AUC, beside every case.
+-- Each case, with the AUC of both scores.
 centred AS (
     SELECT
         placements.*,
@@ -66,14 +66,14 @@ centred AS (
             / NULLIF(SUM(NULLIF(positives, 0)) OVER (), 0) AS other_roc_auc
     FROM placements
 ),
--- How far the difference of each case's two placements lies from that of the areas.
+-- How far the difference of each case's two placements lies from the difference of the AUCs.
 deviations AS (
     SELECT
         centred.*,
         placement - other_placement - (roc_auc - other_roc_auc) AS deviation
     FROM centred
 ),
--- Each class's squared deviations.
+-- Each class's sum of squared deviations, for DeLong's variance.
 spreads AS (
     SELECT
         MAX(roc_auc) AS roc_auc,
@@ -95,7 +95,7 @@ spreads AS (
         MAX(NULLIF(label, 1)) AS max_other_label
     FROM deviations
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         spreads.*,
@@ -103,10 +103,10 @@ checked AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM spreads
 ),
--- The difference of the areas, and DeLong's standard error of it.
+-- The difference of the two AUCs, with DeLong's standard error.
 standard_errors AS (
     SELECT
         checked.*,
@@ -116,7 +116,7 @@ standard_errors AS (
             + negative_spread / NULLIF(negatives, 0) / NULLIF(negatives - 1, 0)
         ) AS standard_error
     FROM checked
-    WHERE fault IS NULL
+    WHERE input_error IS NULL
 ),
 -- The difference in standard errors. An error below 1e-13 is rounding.
 tested AS (
@@ -126,7 +126,7 @@ tested AS (
         3 * standard_error / NULLIF(3 * standard_error + ABS(difference), 0) AS t -- 3 / (3 + |z|)
     FROM standard_errors
 ),
--- The normal distribution's two tails, to eight digits.
+-- The two-sided p-value from the normal distribution, accurate to eight digits.
 p_values AS (
     SELECT
         tested.*,

@@ -14,7 +14,7 @@ graded_rows AS (
         feature_1 AS grade
     FROM cases
 ),
--- What each grade holds.
+-- The counts in each grade.
 grade_counts AS (
     SELECT
         grade,
@@ -24,13 +24,13 @@ grade_counts AS (
     FROM graded_rows
     GROUP BY grade
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         grade_counts.*,
         CASE
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM grade_counts
 ),
 -- The counts of the rows that have a grade.
@@ -40,7 +40,7 @@ listed_grades AS (
             grade, n, total,
             0 AS unlisted
         FROM checked
-        WHERE fault IS NULL
+        WHERE input_error IS NULL
     ) sound
     WHERE n > 0 AND grade IS NOT NULL
 ),

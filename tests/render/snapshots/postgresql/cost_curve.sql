@@ -48,7 +48,7 @@ score_counts AS (
     FROM cases
     GROUP BY score
 ),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
+-- True and false positives with each score as the threshold. input_error is NULL when labels and weights are valid.
 cumulative AS (
     SELECT
         score_counts.*,
@@ -62,10 +62,10 @@ cumulative AS (
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN SUM(bad_costs) OVER () > 0 THEN 'bad cost'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM score_counts
 ),
--- The curve in 999 stretches. A short curve, and a score that leaps a stretch, stay whole.
+-- The curve in 999 stretches. A short curve keeps all its points, and so does a tied score that spans a stretch.
 stretches AS (
     SELECT
         cumulative.*,
@@ -76,7 +76,7 @@ stretches AS (
             (COALESCE(tp / NULLIF(total_positives, 0), 0) + COALESCE(fp / NULLIF(total_negatives, 0), 0)) * 999 / 2
         ))) AS stretch
     FROM cumulative
-    WHERE fault IS NULL AND positives + negatives > 0
+    WHERE input_error IS NULL AND positives + negatives > 0
 ),
 -- The last point of each stretch.
 curve_points AS (
@@ -91,7 +91,7 @@ curve_points AS (
     FROM stretches
     GROUP BY stretch, whole_score
 ),
--- What the false alarms cost so far, what the positives caught would have, and all of them.
+-- The running cost of the false alarms, the cost that the caught positives avoid, and the cost of missing all.
 running_costs AS (
     SELECT
         curve_points.*,
@@ -121,7 +121,7 @@ all_points AS (
     FROM costs
     JOIN (SELECT 0 AS is_origin UNION ALL SELECT 1) sides ON is_origin = 0 OR point = 1
 )
--- The saving is against flagging nobody.
+-- The saving is the cost of flagging nobody, minus the cost at the threshold.
 SELECT
     threshold,
     tp,

@@ -19,7 +19,7 @@ cases AS (
         NULLIF(CAST(score AS DOUBLE PRECISION), 'NaN') AS score
     FROM source_rows
 ),
--- The score that each row is counted under. One that is left out has none.
+-- The score that each row is counted under. It is NULL for a row that is left out.
 scored_rows AS (
     SELECT
         cases.*,
@@ -28,7 +28,7 @@ scored_rows AS (
         END AS counted_score
     FROM cases
 ),
--- What each score holds.
+-- The counts at each score.
 score_counts AS (
     SELECT
         counted_score,
@@ -47,7 +47,7 @@ score_counts AS (
     FROM scored_rows
     GROUP BY counted_score
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         score_counts.*,
@@ -55,7 +55,7 @@ checked AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM score_counts
 )
 -- A row for each score, and one with a NULL score for any rows left out.
@@ -71,5 +71,5 @@ SELECT
     negative_squares,
     CAST(64 - 32 * is_float32 AS BIGINT) AS score_bits
 FROM checked
-WHERE fault IS NULL
+WHERE input_error IS NULL
 ORDER BY score ASC NULLS LAST

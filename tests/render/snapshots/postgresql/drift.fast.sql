@@ -36,7 +36,7 @@ baseline_banded_values AS MATERIALIZED (
     ) valued
     OFFSET '0' -- keeps the planner from merging this step into the next
 ),
--- The first pass: what each band holds.
+-- The first pass: the counts in each band of scores.
 baseline_value_bands AS MATERIALIZED (
     SELECT
         feature_number,
@@ -51,7 +51,7 @@ baseline_value_bands AS MATERIALIZED (
     FROM baseline_banded_values
     GROUP BY feature_number, category, band
 ),
--- The bands that hold or follow a cut, or all if they are few. The margins are far wider than any rounding.
+-- The open bands, which hold or follow a cut. If there are few bands, all are open. The margins allow for rounding.
 baseline_open_value_bands AS MATERIALIZED (
     SELECT DISTINCT band
     FROM (
@@ -70,7 +70,7 @@ baseline_open_value_bands AS MATERIALIZED (
             <> LEAST(10, 1 + FLOOR(1e-9 + 10 * (reached / ranked_weight + 1e-8)))
     )
 ),
--- One row for each other band. A second pass counts each value of the open ones, if any.
+-- One row for each band that is not open. A second pass counts each value in the open bands.
 baseline_value_counts AS (
     SELECT feature_number, category, lowest, highest, total, n, row_count, bad_weights
     FROM baseline_value_bands
@@ -104,7 +104,7 @@ baseline_ranked_values AS (
     FROM baseline_value_counts
     WINDOW rising AS (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
 ),
--- What each bin holds.
+-- The counts in each bin.
 baseline_quantiles AS (
     SELECT
         feature_number,
@@ -120,7 +120,7 @@ baseline_quantiles AS (
     FROM baseline_ranked_values
     GROUP BY feature_number, category, quantile
 ),
--- An edge lies halfway among few values (0), else a sixth digit off a heavy value below (1) or a tie above (-1).
+-- An edge goes halfway between two values (0), just above a frequent value (1), or just below a tied value (-1).
 baseline_gaps AS (
     SELECT
         baseline_quantiles.*,
@@ -152,14 +152,14 @@ baseline_bins AS MATERIALIZED (
     FROM baseline_gaps
     WINDOW rising AS (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 baseline_checked AS (
     SELECT
         baseline_bins.*,
         CASE
             WHEN SUM(bad_weights) OVER () > 0 THEN 'bad weight'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM baseline_bins
 ),
 -- The only step that reads the source. NaN counts as missing.
@@ -183,7 +183,7 @@ edge_lists AS MATERIALIZED (
         WHERE value_count = 1 AND ABS(lowest) < 1e99
     ) edges
 ),
--- What each bin of each feature holds, from one read. A row is not repeated for each feature.
+-- The counts in each bin of each feature, from one read. A row is not repeated for each feature.
 bin_counts AS (
     SELECT
         CASE
@@ -218,7 +218,7 @@ kinds AS (
         FROM bin_counts
         UNION ALL
         SELECT feature_number, category, bin, 0, 0, n, total
-        FROM (SELECT * FROM baseline_checked WHERE fault IS NULL) sound
+        FROM (SELECT * FROM baseline_checked WHERE input_error IS NULL) sound
     ) both_sides
 ),
 -- Each side's share of weight in each bin. All unseen values form one bin.

@@ -48,7 +48,7 @@ banded_values AS MATERIALIZED (
     ) valued
     OFFSET '0' -- keeps the planner from merging this step into the next
 ),
--- The first pass: what each band holds.
+-- The first pass: the counts in each band of scores.
 value_bands AS MATERIALIZED (
     SELECT
         feature_number,
@@ -67,7 +67,7 @@ value_bands AS MATERIALIZED (
     FROM banded_values
     GROUP BY feature_number, category, band
 ),
--- The bands that hold or follow a cut, or all if they are few. The margins are far wider than any rounding.
+-- The open bands, which hold or follow a cut. If there are few bands, all are open. The margins allow for rounding.
 open_value_bands AS MATERIALIZED (
     SELECT DISTINCT band
     FROM (
@@ -86,7 +86,7 @@ open_value_bands AS MATERIALIZED (
             <> LEAST(10, 1 + FLOOR(1e-9 + 10 * (reached / ranked_weight + 1e-8)))
     )
 ),
--- One row for each other band. A second pass counts each value of the open ones, if any.
+-- One row for each band that is not open. A second pass counts each value in the open bands.
 value_counts AS (
     SELECT feature_number, category, lowest, highest, positives, negatives, total, n, row_count, min_other_label, max_other_label
     FROM value_bands
@@ -124,7 +124,7 @@ ranked_values AS (
     FROM value_counts
     WINDOW rising AS (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
 ),
--- What each bin holds.
+-- The counts in each bin.
 quantiles AS (
     SELECT
         feature_number,
@@ -139,7 +139,7 @@ quantiles AS (
     FROM ranked_values
     GROUP BY feature_number, category, quantile
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         quantiles.*,
@@ -147,7 +147,7 @@ checked AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM quantiles
 ),
 -- Each bin's share of each class. A class that a bin lacks counts as half a case.
@@ -159,7 +159,7 @@ shares AS (
         CASE WHEN negatives > 0 THEN negatives WHEN total > 0 THEN 0.5 END
             / NULLIF(SUM(negatives) OVER (PARTITION BY feature_number), 0) AS negative_share
     FROM checked
-    WHERE fault IS NULL
+    WHERE input_error IS NULL
 )
 -- Each feature's information value.
 SELECT

@@ -61,7 +61,7 @@ ranked_values AS (
     FROM value_counts
     WINDOW rising AS (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
 ),
--- What each bin holds.
+-- The counts in each bin.
 quantiles AS (
     SELECT
         feature_number,
@@ -76,7 +76,7 @@ quantiles AS (
     FROM ranked_values
     GROUP BY feature_number, category, quantile
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         quantiles.*,
@@ -84,7 +84,7 @@ checked AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM quantiles
 ),
 -- Each bin's share of each class. A class that a bin lacks counts as half a case.
@@ -96,7 +96,7 @@ shares AS (
         CASE WHEN negatives > 0 THEN negatives WHEN total > 0 THEN 0.5 END
             / NULLIF(SUM(negatives) OVER (PARTITION BY feature_number), 0) AS negative_share
     FROM checked
-    WHERE fault IS NULL
+    WHERE input_error IS NULL
 )
 -- Each feature's information value.
 SELECT

@@ -32,7 +32,7 @@ score_counts AS (
     FROM cases
     GROUP BY score
 ),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
+-- True and false positives with each score as the threshold. input_error is NULL when labels and weights are valid.
 cumulative AS (
     SELECT
         score_counts.*,
@@ -44,7 +44,7 @@ cumulative AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM score_counts
 ),
 -- Where each block of equal scores starts and ends. The margin allows for rounded sums.
@@ -54,7 +54,7 @@ blocks AS (
         (tp + fp - positives - negatives) / NULLIF(total_positives + total_negatives, 0) - 1e-13 AS start_depth,
         (tp + fp) / NULLIF(total_positives + total_negatives, 0) + 1e-13 AS end_depth
     FROM cumulative
-    WHERE fault IS NULL AND positives + negatives > 0
+    WHERE input_error IS NULL AND positives + negatives > 0
 ),
 -- The blocks in which a bin ends, and the share of each that lies beyond the cut.
 cut_blocks AS (
@@ -82,7 +82,7 @@ cut_counts AS (
     FROM cut_blocks
     GROUP BY bin
 ),
--- What each bin adds to those before it. Rounding must not make that negative.
+-- The counts in each bin, as differences of running counts. Rounding must not make a count negative.
 lift_bins AS (
     SELECT
         cut_counts.*,

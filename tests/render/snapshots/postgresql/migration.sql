@@ -24,7 +24,7 @@ graded_rows AS (
         END AS to_place
     FROM cases
 ),
--- What each grade holds.
+-- The counts in each grade.
 grade_counts AS (
     SELECT
         from_place,
@@ -35,13 +35,13 @@ grade_counts AS (
     FROM graded_rows
     GROUP BY from_place, to_place
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         grade_counts.*,
         CASE
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM grade_counts
 ),
 -- The counts of the rows that have a grade.
@@ -51,11 +51,11 @@ listed_grades AS (
             from_place, to_place, n, total,
             SUM(CASE WHEN from_place = 0 THEN n ELSE 0 END) OVER () AS unlisted
         FROM checked
-        WHERE fault IS NULL
+        WHERE input_error IS NULL
     ) sound
     WHERE n > 0 AND from_place > 0
 )
--- A bandwidth is the grades moved, over the most that the same cases could have moved.
+-- A bandwidth is the number of grades moved, divided by the most that the same cases could have moved.
 SELECT
     CAST(SUM(n) AS BIGINT) AS n,
     CAST(SUM(CASE WHEN to_place > 0 THEN 0 ELSE n END) AS BIGINT) AS n_left,

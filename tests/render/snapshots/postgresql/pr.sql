@@ -32,7 +32,7 @@ score_counts AS (
     FROM cases
     GROUP BY score
 ),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
+-- True and false positives with each score as the threshold. input_error is NULL when labels and weights are valid.
 cumulative AS (
     SELECT
         score_counts.*,
@@ -45,10 +45,10 @@ cumulative AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM score_counts
 ),
--- The curve in 999 stretches. A short curve, and a score that leaps a stretch, stay whole.
+-- The curve in 999 stretches. A short curve keeps all its points, and so does a tied score that spans a stretch.
 stretches AS (
     SELECT
         cumulative.*,
@@ -59,7 +59,7 @@ stretches AS (
             (COALESCE(tp / NULLIF(total_positives, 0), 0) + COALESCE(fp / NULLIF(total_negatives, 0), 0)) * 999 / 2
         ))) AS stretch
     FROM cumulative
-    WHERE fault IS NULL AND positives + negatives > 0
+    WHERE input_error IS NULL AND positives + negatives > 0
 ),
 -- The last point of each stretch.
 curve_points AS (

@@ -32,7 +32,7 @@ banded_rows AS MATERIALIZED (
     FROM cases
     OFFSET '0' -- keeps the planner from merging this step into the next
 ),
--- The first pass: what each band holds.
+-- The first pass: the counts in each band of scores.
 band_counts AS MATERIALIZED (
     SELECT
         band,
@@ -48,7 +48,7 @@ band_counts AS MATERIALIZED (
     FROM banded_rows
     GROUP BY band
 ),
--- True and false positives when each score in turn is the threshold.
+-- True and false positives with each score as the threshold.
 band_curve AS (
     SELECT
         band_counts.*,
@@ -59,7 +59,7 @@ band_curve AS (
         SUM(CASE WHEN positives + negatives > 0 THEN 1 END) OVER () AS point_count
     FROM band_counts
 ),
--- The bands whose single scores matter. The margins are far wider than any rounding.
+-- The open bands, which may hold a wanted point and so must be sorted. The margins are far wider than any rounding.
 open_bands AS MATERIALIZED (
     SELECT DISTINCT band
     FROM (
@@ -72,7 +72,7 @@ open_bands AS MATERIALIZED (
     WHERE score < band_high
         AND (positives * 1000 > 8 * total_positives OR negatives * 1000 > 8 * total_negatives)
 ),
--- One row for each other band. A second pass counts each score of the open ones, if any.
+-- One row for each band that is not open. A second pass counts each score in the open bands.
 band_and_score_counts AS (
     SELECT score, positives, negatives, n, row_count, min_other_label, max_other_label
     FROM band_counts
@@ -96,7 +96,7 @@ band_and_score_counts AS (
         ] = band, FALSE)
     GROUP BY score
 ),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
+-- True and false positives with each score as the threshold. input_error is NULL when labels and weights are valid.
 cumulative AS (
     SELECT
         band_and_score_counts.*,
@@ -109,10 +109,10 @@ cumulative AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM band_and_score_counts
 ),
--- The curve in 999 stretches. A short curve, and a score that leaps a stretch, stay whole.
+-- The curve in 999 stretches. A short curve keeps all its points, and so does a tied score that spans a stretch.
 stretches AS (
     SELECT
         cumulative.*,
@@ -123,7 +123,7 @@ stretches AS (
             (COALESCE(tp / NULLIF(total_positives, 0), 0) + COALESCE(fp / NULLIF(total_negatives, 0), 0)) * 999 / 2
         ))) AS stretch
     FROM cumulative
-    WHERE fault IS NULL AND positives + negatives > 0
+    WHERE input_error IS NULL AND positives + negatives > 0
 ),
 -- The last point of each stretch.
 curve_points AS (
@@ -147,7 +147,7 @@ all_points AS (
     FROM curve_points
     JOIN (SELECT 0 AS is_origin UNION ALL SELECT 1) sides ON is_origin = 0 OR point = 1
 )
--- The two rates at each point.
+-- The false and true positive rates at each threshold.
 SELECT
     threshold,
     tp,

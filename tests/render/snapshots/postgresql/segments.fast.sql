@@ -38,7 +38,7 @@ feature_values AS MATERIALIZED (
         UNNEST(ARRAY[1, 2]) AS feature_number
     FROM cases
 ),
--- The values of each group as an array, and apart from them the rows that have none.
+-- Each group's values as an array. Rows without a value are counted separately.
 cut_value_lists AS (
     SELECT
         feature_number,
@@ -48,7 +48,7 @@ cut_value_lists AS (
     FROM (SELECT *, CASE WHEN label IS NOT NULL AND score IS NOT NULL THEN feature_value END AS listed_value FROM feature_values LIMIT 30000001) first_rows
     GROUP BY feature_number, listed_value IS NULL
 ),
--- One row for each of the 2 lowest values and the two from each cut on, and one for each run between those.
+-- One row for each of the 2 lowest values, for the two values after each cut, and for each run between those.
 cut_value_counts AS (
     SELECT
         feature_number,
@@ -105,7 +105,7 @@ cut_ranked_values AS (
     FROM cut_value_counts
     WINDOW rising AS (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
 ),
--- What each bin holds.
+-- The counts in each bin.
 cut_quantiles AS (
     SELECT
         feature_number,
@@ -153,7 +153,7 @@ class_scores AS MATERIALIZED (
     FROM (SELECT * FROM binned_rows LIMIT 30000001) first_rows
     GROUP BY feature_number, category, bin
 ),
--- The curve at each score of a positive, from the negatives at or below it, and below it.
+-- The ROC point at each positive's score, from the number of negatives that score the same or lower.
 positive_points AS (
     SELECT
         feature_number,
@@ -194,7 +194,7 @@ positive_points AS (
         ) found
     ) points
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS MATERIALIZED (
     SELECT
         class_scores.*,
@@ -203,10 +203,10 @@ checked AS MATERIALIZED (
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
             WHEN MAX(rows_read) OVER () > 30000000 THEN 'beyond this plan'
-        END AS fault
+        END AS input_error
     FROM class_scores
 ),
--- The end of the curve, with the totals, and then its point at each score of a positive.
+-- The last point of the ROC curve, which holds the totals, and the point at each positive's score.
 corners AS (
     SELECT
         feature_number,
@@ -219,7 +219,7 @@ corners AS (
         negatives AS fp,
         positives AS total_positives,
         negatives AS total_negatives,
-        fault,
+        input_error,
         lowest,
         highest,
         score_sum,
@@ -241,7 +241,7 @@ corners AS (
         positive_points.fp,
         checked.positives,
         checked.negatives,
-        fault, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
+        input_error, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
     FROM positive_points
     -- Only a full join never becomes a nested loop, which stale statistics can make run for days.
     FULL JOIN checked
@@ -259,14 +259,14 @@ runs AS MATERIALIZED (
 ),
 -- The straight pieces of the curve: each corner, and the run of negatives before it.
 pieces AS (
-    SELECT feature_number, category, bin, positives, negatives, tp, fp, total_positives, total_negatives, fault, lowest, highest, score_sum, infinite, n, row_count, min_other_label, max_other_label
+    SELECT feature_number, category, bin, positives, negatives, tp, fp, total_positives, total_negatives, input_error, lowest, highest, score_sum, infinite, n, row_count, min_other_label, max_other_label
     FROM runs
     UNION ALL
-    SELECT feature_number, category, bin, 0, run, tp - positives, fp - negatives, total_positives, total_negatives, fault, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
+    SELECT feature_number, category, bin, 0, run, tp - positives, fp - negatives, total_positives, total_negatives, input_error, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
     FROM runs
     WHERE run > 0
 ),
--- The area, beside each piece of the curve.
+-- Each piece of the ROC curve, with the group's AUC.
 centred AS (
     SELECT
         pieces.*,
@@ -275,14 +275,14 @@ centred AS (
             / NULLIF(SUM(positives) OVER (PARTITION BY feature_number, category, bin), 0) AS roc_auc
     FROM pieces
 ),
--- How far the placements of each piece lie from the area.
+-- For DeLong's variance: how far the share of correctly ranked pairs in each piece lies from AUC.
 deviations AS (
     SELECT
         centred.*,
         (total_negatives - fp + negatives / 2) / NULLIF(total_negatives, 0) - roc_auc AS positive_deviation,
         (tp - positives / 2) / NULLIF(total_positives, 0) - roc_auc AS negative_deviation
     FROM centred
-    WHERE fault IS NULL
+    WHERE input_error IS NULL
 ),
 -- AUC is the chance that a positive outranks a negative; ties count half.
 areas AS (
@@ -316,7 +316,7 @@ standard_errors AS (
         ) AS standard_error
     FROM areas
 )
--- The surest weakness is the segment whose interval ends lowest. On very few cases that end is mostly luck.
+-- Segments are ordered by the upper end of their interval. Those with very few cases come last.
 SELECT
     CAST(CASE feature_number
         WHEN 1 THEN 'q'

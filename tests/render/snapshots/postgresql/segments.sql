@@ -56,7 +56,7 @@ cut_ranked_values AS (
     FROM cut_value_counts
     WINDOW rising AS (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
 ),
--- What each bin holds.
+-- The counts in each bin.
 cut_quantiles AS (
     SELECT
         feature_number,
@@ -102,7 +102,7 @@ score_counts AS (
     FROM binned_rows
     GROUP BY feature_number, category, bin, score
 ),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
+-- True and false positives with each score as the threshold. input_error is NULL when labels and weights are valid.
 cumulative AS (
     SELECT
         score_counts.*,
@@ -118,10 +118,10 @@ cumulative AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM score_counts
 ),
--- The area, beside each piece of the curve.
+-- Each piece of the ROC curve, with the group's AUC.
 centred AS (
     SELECT
         cumulative.*,
@@ -130,14 +130,14 @@ centred AS (
             / NULLIF(SUM(positives) OVER (PARTITION BY feature_number, category, bin), 0) AS roc_auc
     FROM cumulative
 ),
--- How far the placements of each piece lie from the area.
+-- For DeLong's variance: how far the share of correctly ranked pairs in each piece lies from AUC.
 deviations AS (
     SELECT
         centred.*,
         (total_negatives - fp + negatives / 2) / NULLIF(total_negatives, 0) - roc_auc AS positive_deviation,
         (tp - positives / 2) / NULLIF(total_positives, 0) - roc_auc AS negative_deviation
     FROM centred
-    WHERE fault IS NULL
+    WHERE input_error IS NULL
 ),
 -- AUC is the chance that a positive outranks a negative; ties count half.
 areas AS (
@@ -171,7 +171,7 @@ standard_errors AS (
         ) AS standard_error
     FROM areas
 )
--- The surest weakness is the segment whose interval ends lowest. On very few cases that end is mostly luck.
+-- Segments are ordered by the upper end of their interval. Those with very few cases come last.
 SELECT
     CAST(CASE feature_number
         WHEN 1 THEN 'q'

@@ -8,7 +8,7 @@ baseline_cases AS (
         NULLIF(CAST(baseline.q AS DOUBLE PRECISION), 'NaN') AS score
     FROM baseline
 ),
--- The values of each group as an array, and apart from them the rows that have none.
+-- Each group's values as an array. Rows without a value are counted separately.
 baseline_value_lists AS (
     SELECT
         CAST(COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS DOUBLE PRECISION) AS total,
@@ -17,7 +17,7 @@ baseline_value_lists AS (
     FROM (SELECT *, score AS listed_value FROM baseline_cases LIMIT 30000001) first_rows
     GROUP BY listed_value IS NULL
 ),
--- One row for each of the 10 lowest values and the two from each cut on, and one for each run between those.
+-- One row for each of the 10 lowest values, for the two values after each cut, and for each run between those.
 baseline_value_counts AS (
     SELECT
         lowest,
@@ -73,7 +73,7 @@ baseline_ranked_values AS (
     FROM baseline_value_counts
     WINDOW rising AS (ORDER BY lowest ASC NULLS LAST)
 ),
--- What each bin holds.
+-- The counts in each bin.
 baseline_quantiles AS (
     SELECT
         MIN(lowest) AS lowest,
@@ -84,7 +84,7 @@ baseline_quantiles AS (
     FROM baseline_ranked_values
     GROUP BY quantile
 ),
--- An edge lies halfway among few values (0), else a sixth digit off a heavy value below (1) or a tie above (-1).
+-- An edge goes halfway between two values (0), just above a frequent value (1), or just below a tied value (-1).
 baseline_gaps AS (
     SELECT
         baseline_quantiles.*,
@@ -128,7 +128,7 @@ binned_rows AS (
     FROM cases
     OFFSET '0' -- keeps the planner from merging this step into the next
 ),
--- What each bin holds.
+-- The counts in each bin.
 bin_counts AS (
     SELECT
         bin,

@@ -26,7 +26,7 @@ baseline_ranked_values AS (
     FROM baseline_value_counts
     WINDOW rising AS (ORDER BY lowest ASC NULLS LAST)
 ),
--- What each bin holds.
+-- The counts in each bin.
 baseline_quantiles AS (
     SELECT
         MIN(lowest) AS lowest,
@@ -37,7 +37,7 @@ baseline_quantiles AS (
     FROM baseline_ranked_values
     GROUP BY quantile
 ),
--- An edge lies halfway among few values (0), else a sixth digit off a heavy value below (1) or a tie above (-1).
+-- An edge goes halfway between two values (0), just above a frequent value (1), or just below a tied value (-1).
 baseline_gaps AS (
     SELECT
         baseline_quantiles.*,
@@ -81,7 +81,7 @@ binned_rows AS (
     FROM cases
     OFFSET '0' -- keeps the planner from merging this step into the next
 ),
--- What each bin holds.
+-- The counts in each bin.
 bin_counts AS (
     SELECT
         bin,

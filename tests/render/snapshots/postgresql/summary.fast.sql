@@ -31,7 +31,7 @@ sorted_negative_scores AS MATERIALIZED (
         LIMIT 10000000
     ) AS scores
 ),
--- The curve at each score of a positive, from the negatives at or below it, and below it.
+-- The ROC point at each positive's score, from the number of negatives that score the same or lower.
 positive_points AS (
     SELECT
         score,
@@ -80,7 +80,7 @@ group_counts AS (
         MAX(NULLIF(label, 1)) AS max_other_label
     FROM cases
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS MATERIALIZED (
     SELECT
         group_counts.*,
@@ -89,10 +89,10 @@ checked AS MATERIALIZED (
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
             WHEN negatives <> (SELECT CARDINALITY(scores) FROM sorted_negative_scores) THEN 'beyond this plan'
-        END AS fault
+        END AS input_error
     FROM group_counts
 ),
--- The end of the curve, with the totals, and then its point at each score of a positive.
+-- The last point of the ROC curve, which holds the totals, and the point at each positive's score.
 corners AS (
     SELECT
         NULL::FLOAT8 AS score,
@@ -102,7 +102,7 @@ corners AS (
         negatives AS fp,
         positives AS total_positives,
         negatives AS total_negatives,
-        fault,
+        input_error,
         improbable,
         squared_errors,
         log_losses,
@@ -120,7 +120,7 @@ corners AS (
         positive_points.fp,
         checked.positives,
         checked.negatives,
-        fault, NULL, NULL, NULL, NULL, NULL, NULL, NULL
+        input_error, NULL, NULL, NULL, NULL, NULL, NULL, NULL
     FROM positive_points
     CROSS JOIN checked
 ),
@@ -143,8 +143,8 @@ areas AS (
             (fp - negatives) / NULLIF(total_negatives, 0) - (tp - positives) / NULLIF(total_positives, 0)
         )) AS ks
     FROM corners
-    WHERE fault IS NULL
-    GROUP BY fault
+    WHERE input_error IS NULL
+    GROUP BY input_error
 )
 -- The two losses are NULL unless all scores are probabilities.
 SELECT

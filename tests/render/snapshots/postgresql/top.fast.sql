@@ -30,7 +30,7 @@ group_counts AS (
         MAX(NULLIF(label, 1)) AS max_other_label
     FROM cases
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS MATERIALIZED (
     SELECT
         group_counts.*,
@@ -38,7 +38,7 @@ checked AS MATERIALIZED (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM group_counts
 ),
 -- The 4 highest scores and their ties. Finding them takes no sort of the rest.
@@ -62,7 +62,7 @@ ranked_rows AS (
             OVER (ORDER BY score DESC NULLS LAST RANGE CURRENT ROW) AS unlabelled_share
     FROM first_rows
 ),
--- What the first 4 places hold.
+-- The hits and gains in the first 4 places.
 queues AS (
     SELECT
         MIN(CASE WHEN place <= 4 THEN score END) AS last_score,
@@ -73,7 +73,7 @@ queues AS (
             THEN 1 / LN(CAST(1 AS DOUBLE PRECISION) + place) END) AS ideal_gain
     FROM ranked_rows
 )
--- Precision is among the places that may have a label, so a short list still divides by 4.
+-- Precision leaves unlabelled rows out. A list that is too short still counts as 4 places.
 SELECT
     CAST(n AS BIGINT) AS n,
     last_score AS threshold,
@@ -85,4 +85,4 @@ SELECT
     gain / ideal_gain AS ndcg
 FROM checked
 CROSS JOIN queues
-WHERE fault IS NULL
+WHERE input_error IS NULL

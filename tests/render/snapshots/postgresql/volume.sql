@@ -18,7 +18,7 @@ cases AS (
         NULLIF(CAST(score AS DOUBLE PRECISION), 'NaN') AS score
     FROM source_rows
 ),
--- What is scored, with a label or without.
+-- The counts of the scored rows, with or without a label.
 group_counts AS (
     SELECT
         CAST(COUNT(CASE WHEN score IS NOT NULL THEN 1 END) AS DOUBLE PRECISION) AS total,
@@ -33,7 +33,7 @@ group_counts AS (
         MAX(NULLIF(label, 1)) AS max_other_label
     FROM cases
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 checked AS (
     SELECT
         group_counts.*,
@@ -41,7 +41,7 @@ checked AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM group_counts
 )
 -- An infinite score leaves the mean undefined.
@@ -51,4 +51,4 @@ SELECT
     CASE WHEN infinite = 0 THEN score_sum / NULLIF(total, 0) END AS mean_score,
     labelled / NULLIF(total, 0) AS labelled_share
 FROM checked
-WHERE fault IS NULL
+WHERE input_error IS NULL

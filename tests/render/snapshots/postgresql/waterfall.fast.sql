@@ -32,7 +32,7 @@ banded_rows AS MATERIALIZED (
     FROM cases
     OFFSET '0' -- keeps the planner from merging this step into the next
 ),
--- The first pass: what each band holds.
+-- The first pass: the counts in each band of scores.
 band_counts AS MATERIALIZED (
     SELECT
         band,
@@ -48,7 +48,7 @@ band_counts AS MATERIALIZED (
     FROM banded_rows
     GROUP BY band
 ),
--- True and false positives when each score in turn is the threshold.
+-- True and false positives with each score as the threshold.
 band_curve AS (
     SELECT
         band_counts.*,
@@ -58,7 +58,7 @@ band_curve AS (
         SUM(negatives) OVER () AS total_negatives
     FROM band_counts
 ),
--- The bands whose single scores matter. The margins are far wider than any rounding.
+-- The open bands, which may hold a wanted point and so must be sorted. The margins are far wider than any rounding.
 open_bands AS MATERIALIZED (
     SELECT DISTINCT band
     FROM (
@@ -71,7 +71,7 @@ open_bands AS MATERIALIZED (
     WHERE score < band_high
         AND (CEIL(start_depth * 10) <= end_depth * 10)
 ),
--- One row for each other band. A second pass counts each score of the open ones, if any.
+-- One row for each band that is not open. A second pass counts each score in the open bands.
 band_and_score_counts AS (
     SELECT score, positives, negatives, n, row_count, min_other_label, max_other_label
     FROM band_counts
@@ -95,7 +95,7 @@ band_and_score_counts AS (
         ] = band, FALSE)
     GROUP BY score
 ),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
+-- True and false positives with each score as the threshold. input_error is NULL when labels and weights are valid.
 cumulative AS (
     SELECT
         band_and_score_counts.*,
@@ -107,7 +107,7 @@ cumulative AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM band_and_score_counts
 ),
 -- Where each block of equal scores starts and ends. The margin allows for rounded sums.
@@ -117,7 +117,7 @@ blocks AS (
         (tp + fp - positives - negatives) / NULLIF(total_positives + total_negatives, 0) - 1e-13 AS start_depth,
         (tp + fp) / NULLIF(total_positives + total_negatives, 0) + 1e-13 AS end_depth
     FROM cumulative
-    WHERE fault IS NULL AND positives + negatives > 0
+    WHERE input_error IS NULL AND positives + negatives > 0
 ),
 -- The blocks in which a bin ends, and the share of each that lies beyond the cut.
 cut_blocks AS (
@@ -145,7 +145,7 @@ cut_counts AS (
     FROM cut_blocks
     GROUP BY bin
 ),
--- What each bin adds to those before it. Rounding must not make that negative.
+-- The counts in each bin, as differences of running counts. Rounding must not make a count negative.
 lift_bins AS (
     SELECT
         cut_counts.*,

@@ -52,7 +52,7 @@ baseline_ranked_values AS (
         END AS quantile
     FROM baseline_value_counts
 ),
--- What each bin holds.
+-- The counts in each bin.
 baseline_quantiles AS (
     SELECT
         feature_number,
@@ -68,7 +68,7 @@ baseline_quantiles AS (
     FROM baseline_ranked_values
     GROUP BY feature_number, category, quantile
 ),
--- An edge lies halfway among few values (0), else a sixth digit off a heavy value below (1) or a tie above (-1).
+-- An edge goes halfway between two values (0), just above a frequent value (1), or just below a tied value (-1).
 baseline_gaps AS (
     SELECT
         baseline_quantiles.*,
@@ -98,14 +98,14 @@ baseline_bins AS (
         END AS low
     FROM baseline_gaps
 ),
--- The fault is NULL if the whole input is sound.
+-- input_error is NULL when the labels and weights of all groups are valid.
 baseline_checked AS (
     SELECT
         baseline_bins.*,
         CASE
             WHEN SUM(bad_weights) OVER () > 0 THEN 'bad weight'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM baseline_bins
 ),
 -- The only step that reads the source. NaN counts as missing.
@@ -152,7 +152,7 @@ binned_rows AS (
         AND feature_value >= edge
         AND CASE WHEN feature_value >= next_edge THEN 1 ELSE 0 END = 0
 ),
--- What each bin holds.
+-- The counts in each bin.
 bin_counts AS (
     SELECT
         feature_number,
@@ -177,7 +177,7 @@ kinds AS (
         FROM bin_counts
         UNION ALL
         SELECT feature_number, category, bin, 0, 0, n, total
-        FROM (SELECT * FROM baseline_checked WHERE fault IS NULL) sound
+        FROM (SELECT * FROM baseline_checked WHERE input_error IS NULL) sound
     ) both_sides
 ),
 -- Each side's share of weight in each bin. All unseen values form one bin.

@@ -47,7 +47,7 @@ score_counts AS (
     FROM (SELECT * FROM banded_rows DISTRIBUTE BY band) distributed
     GROUP BY band, score
 ),
--- What each band holds, at its lowest score.
+-- The counts in each band, with the band's lowest score.
 band_counts AS (
     SELECT
         band,
@@ -63,7 +63,7 @@ band_counts AS (
     FROM banded_rows
     GROUP BY band
 ),
--- True and false positives when each score in turn is the threshold. The fault is NULL on sound input.
+-- True and false positives with each score as the threshold. input_error is NULL when labels and weights are valid.
 band_ends AS (
     SELECT
         band_counts.*,
@@ -75,7 +75,7 @@ band_ends AS (
             WHEN MIN(min_other_label) OVER () <> MAX(max_other_label) OVER () THEN 'unexpected label'
             WHEN MAX(max_other_label) OVER () NOT IN (0, -1) THEN 'unexpected label'
             WHEN COALESCE(SUM(n) OVER (), 0) = 0 THEN 'no usable rows'
-        END AS fault
+        END AS input_error
     FROM band_counts
 ),
 -- The counts inside each band.
@@ -109,7 +109,7 @@ cumulative AS (
         END AS fp,
         total_positives,
         total_negatives,
-        fault
+        input_error
     FROM running_counts
     LEFT JOIN (
         SELECT
@@ -127,7 +127,7 @@ blocks AS (
         (tp + fp - positives - negatives) / NULLIF(total_positives + total_negatives, 0) - 1e-13 AS start_depth,
         (tp + fp) / NULLIF(total_positives + total_negatives, 0) + 1e-13 AS end_depth
     FROM cumulative
-    WHERE fault IS NULL AND positives + negatives > 0
+    WHERE input_error IS NULL AND positives + negatives > 0
 ),
 -- The blocks in which a bin ends, and the share of each that lies beyond the cut.
 cut_blocks AS (
@@ -155,7 +155,7 @@ cut_counts AS (
     FROM cut_blocks
     GROUP BY bin
 ),
--- What each bin adds to those before it. Rounding must not make that negative.
+-- The counts in each bin, as differences of running counts. Rounding must not make a count negative.
 lift_bins AS (
     SELECT
         cut_counts.*,
