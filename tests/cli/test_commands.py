@@ -2,6 +2,7 @@ import csv
 import datetime as dt
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -10,7 +11,7 @@ import pytest
 import typer
 from sklearn.metrics import roc_auc_score
 
-from scoresql import Scores, Sql
+from scoresql import Scores, ScoreSqlError, Sql
 from scoresql._cli import built
 from tests.support.cases import assert_rows
 from tests.support.needs import ROOT
@@ -162,11 +163,50 @@ def test_messages_name_options_as_they_are_typed(cli):
     assert "--predicted" in cli("report", *line[1:], "--predicted", "malignant", status=2).stderr
 
 
-def test_help_groups_every_option_and_begins_with_the_common_ones(cli):
-    text = cli("lift", "--help").stdout
-    assert text.index("--label") < text.index("--bins") < text.index("CSV files:")
-    command = typer.main.get_command(built()).commands["lift"]
-    assert [p.opts[0] for p in command.params[1:] if f" {p.opts[0]}" not in text] == []
+def listed_options(text):
+    return re.findall(r"^  (?:-\w, )?(--[\w-]+)", text.partition("Arguments:")[2], re.MULTILINE)
+
+
+def test_the_help_lists_each_command_under_a_task(cli):
+    text = cli("--help").stdout.partition("Start here:")[2]
+    names = re.findall(r"^  ([\w-]+)", text, re.MULTILINE)
+    assert names[:3] == ["diagnose", "report", "summary"]
+    assert sorted(names) == sorted(typer.main.get_command(built()).commands)
+    assert "Other commands" not in text
+
+
+@pytest.mark.parametrize("name", ["auc", "stability", "best-threshold", "report", "export"])
+def test_a_commands_help_is_short_and_help_all_is_whole(cli, name):
+    short, whole = (listed_options(cli(name, flag).stdout) for flag in ("--help", "--help-all"))
+    assert len(short) <= 20
+    assert {"--label", "--score", "--db", "--help-all"} <= set(short)
+    command = typer.main.get_command(built()).commands[name]
+    assert sorted(whole) == sorted(max(p.opts, key=len) for p in command.params[1:])
+
+
+def test_the_released_names_work_but_are_not_taught(cli):
+    line = ["compare", DEMO, *COLUMNS]
+    new, old = (
+        cli(*line, flag, "sql:ROUND(p_malignant, 1)").stdout
+        for flag in ("--challengers", "--other-score")
+    )
+    assert new == old
+    assert "other-score" not in cli("compare", "--help-all").stdout
+    statements = {
+        query.sql("duckdb")
+        for query in (
+            WHOLE.compare("malignant"),
+            WHOLE.compare(challengers="malignant"),
+            WHOLE.compare(other_score="malignant"),
+        )
+    }
+    assert len(statements) == 1
+    named = [
+        WHOLE.estimated(**{name: WHOLE}).auc().sql("duckdb") for name in ("baseline", "reference")
+    ]
+    assert named[0] == named[1] != WHOLE.estimated().auc().sql("duckdb")
+    with pytest.raises(ScoreSqlError, match="another name for `challengers`"):
+        WHOLE.compare("a", challengers="b")
 
 
 def test_a_histogram_marks_a_threshold(cli, tmp_path):

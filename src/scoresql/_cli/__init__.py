@@ -41,7 +41,7 @@ def built(words: Sequence[str] = ()) -> typer.Typer:
         app.add_typer(
             group := typer.Typer(no_args_is_help=True),
             name="classes",
-            help="Metrics for more than two classes.",
+            help="The summary, per-class rates and confusion matrix of several classes.",
         )
         for metric in (metric for metric in METRICS if metric.is_multiclass):
             group.command(metric.name.replace("_", "-"), cls=GroupedHelp)(

@@ -10,12 +10,14 @@ from typing import Annotated, Any
 import typer
 
 from scoresql._cli.console import as_typed, say
+from scoresql._cli.help import CommandsByTask
 from scoresql._model.errors import ScoreSqlError
 from scoresql._version import __version__
 
 
 def application() -> typer.Typer:
     app = typer.Typer(
+        cls=CommandsByTask,
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
@@ -38,16 +40,17 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Exact classification metrics, computed in the database that holds the scores.
+    """Evaluate classifiers inside the database that holds their scores.
 
     \b
     Examples:
-      scoresql demo
+      scoresql diagnose predictions --label churned --score p --by model --period scored_on
       scoresql summary scores.csv --label churned --score p
-      scoresql lift ml.scores --label churned --score p --db postgresql://user@host/db
+      scoresql report ml.scores --label churned --score p --db postgresql://user@host/db
       scoresql auc ml.scores --label churned --score p --sql oracle
 
-    Exit status: 0 done, 1 error, 2 usage, 3 a gate or a check of diagnose failed.
+    The exit status is 0 on success, 1 after an error, 2 for wrong usage, and 3 if a gate or a check
+    of diagnose fails.
     """
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A file or a pipe gets UTF-8 in any locale: an escape would change a name in SQL or CSV.

@@ -20,23 +20,35 @@ Source = Annotated[
     str,
     typer.Argument(
         metavar="SOURCE",
-        help="A table or view, or a CSV, Parquet or JSON Lines file, folder or pattern. Here and "
-        "in any COL, sql:... stands for a query or an expression.",
+        help="A table or view, or a CSV, Parquet or JSON Lines file, folder or pattern. Write "
+        "sql:... for a query here, or for an expression in place of any COL.",
     ),
 ]
 Db = Annotated[str | None, option("The database's URL. Default: $SCORESQL_DB.", metavar="URL")]
-Label = Annotated[str | None, option("The true labels.", "--label", metavar="COL")]
-Predicted = Annotated[str | None, option("Predicted labels.", "--predicted", metavar="COL")]
-By = Annotated[list[str] | None, option("Group by this. May be repeated.", "--by", metavar="COL")]
+Label = Annotated[str | None, option("The column of true labels.", "--label", metavar="COL")]
+Predicted = Annotated[
+    str | None, option("The column of predicted labels.", "--predicted", metavar="COL")
+]
+By = Annotated[
+    list[str] | None,
+    option("Give a result for each value of this column. May be repeated.", "--by", metavar="COL"),
+]
 PeriodColumn = Annotated[
-    str | None, option("Group by calendar periods of this date.", "--period", metavar="COL")
+    str | None,
+    option(
+        "Give a result for each calendar period of this date column.", "--period", metavar="COL"
+    ),
 ]
 Every = Annotated[
-    Literal["day", "week", "month", "quarter", "year"] | None, option("Their length. Default: day.")
+    Literal["day", "week", "month", "quarter", "year"] | None,
+    option("The length of a period. Default: day."),
 ]
-Rolling = Annotated[int | None, option("Each row covers this many periods.", metavar="N")]
+Rolling = Annotated[int | None, option("Use rolling windows of this many periods.", metavar="N")]
 Timezone = Annotated[
-    str | None, option("Where days begin, such as Europe/Paris. Default: UTC.", metavar="ZONE")
+    str | None,
+    option(
+        "The time zone in which days begin, such as Europe/Paris. Default: UTC.", metavar="ZONE"
+    ),
 ]
 Since = Annotated[
     str | None, option("Begin with the whole period that holds this date.", metavar="DATE")
@@ -44,13 +56,31 @@ Since = Annotated[
 Until = Annotated[
     str | None, option("End with the whole period that holds this date.", metavar="DATE")
 ]
-Weight = Annotated[str | None, option("Case weights.", "--weight", metavar="COL")]
-Where = Annotated[str | None, option("Use only rows that meet this.", "--where", metavar="SQL")]
-Encoding = Annotated[str | None, option("That of a CSV file, if not UTF-8.", metavar="NAME")]
-Missing = Annotated[
-    list[str] | None, option("Also marks a missing value. May be repeated.", metavar="TEXT")
+Weight = Annotated[str | None, option("The column of sample weights.", "--weight", metavar="COL")]
+Where = Annotated[
+    str | None, option("Use only the rows that meet this SQL condition.", "--where", metavar="SQL")
 ]
-NoHeader = Annotated[bool, option("The columns are named 1, 2 and so on.", "--no-header")]
+Labels = Annotated[
+    str | None, option("A second table, which holds the column --label.", metavar="SOURCE")
+]
+On = Annotated[
+    list[str] | None,
+    option(
+        "The key column that joins --labels. Write ID=CASE_ID if its name differs there. "
+        "May be repeated.",
+        metavar="COL",
+    ),
+]
+Encoding = Annotated[
+    str | None, option("The encoding of a CSV file that is not UTF-8.", metavar="NAME")
+]
+Missing = Annotated[
+    list[str] | None,
+    option("A further text that stands for a missing value. May be repeated.", metavar="TEXT"),
+]
+NoHeader = Annotated[
+    bool, option("The file has no header, so its columns are named 1, 2 and so on.", "--no-header")
+]
 DateFormat = Annotated[
     str | None, option("How dates are written, such as %d/%m/%Y.", metavar="FORMAT")
 ]
@@ -59,14 +89,17 @@ DateFormat = Annotated[
 def scores(
     source: Source,
     label: Label = None,
-    score: Annotated[str | None, option("The scores.", "--score", metavar="COL")] = None,
+    score: Annotated[str | None, option("The column of scores.", "--score", metavar="COL")] = None,
     predicted: Predicted = None,
     positive: Annotated[
-        str | None, option("The positive label, unless 1 or true.", metavar="LABEL")
+        str | None, option("The positive label, if it is not 1 or true.", metavar="LABEL")
     ] = None,
     negative: Annotated[
         list[str] | None,
-        option("A negative label; others are left out. May be repeated.", metavar="LABEL"),
+        option(
+            "A negative label. Rows with any other label are left out. May be repeated.",
+            metavar="LABEL",
+        ),
     ] = None,
     by: By = None,
     period: PeriodColumn = None,
@@ -80,18 +113,23 @@ def scores(
     lower_is_positive: Annotated[
         bool, option("A lower score means positive.", "--lower-is-positive")
     ] = False,
-    labels: Annotated[
-        str | None, option("A second table, which holds --label.", metavar="SOURCE")
-    ] = None,
-    on: Annotated[
-        list[str] | None,
-        option("A key that joins --labels, or OURS=THEIRS. May be repeated.", metavar="COL"),
-    ] = None,
+    labels: Labels = None,
+    on: On = None,
     from_counts: Annotated[
-        bool, option("SOURCE holds saved counts, not cases.", "--from-counts")
+        bool, option("SOURCE is a table that the command counts has saved.", "--from-counts")
     ] = False,
-    positives: Annotated[str | None, option("Bare counts of positives.", metavar="COL")] = None,
-    negatives: Annotated[str | None, option("Bare counts of negatives.", metavar="COL")] = None,
+    positives: Annotated[
+        str | None,
+        option(
+            "In a table of your own counts, the column that counts the positives.", metavar="COL"
+        ),
+    ] = None,
+    negatives: Annotated[
+        str | None,
+        option(
+            "In a table of your own counts, the column that counts the negatives.", metavar="COL"
+        ),
+    ] = None,
     encoding: Encoding = None,
     missing: Missing = None,
     no_header: NoHeader = False,
@@ -116,27 +154,29 @@ def scores(
     table = table_or_file(source, db)
     if from_counts or positives or negatives:
         if labels or any(of_cases.values()):
-            raise ScoreSqlError("Counts have no label, weight or prediction. Leave those out.")
+            raise ScoreSqlError(
+                "A table of counts has no label, weight or prediction. Leave those options out."
+            )
         counted = {"positives": column(positives), "negatives": column(negatives)}
         return scoresql.Scores.from_counts(
             table, score=column(score or "score"), **counted, **shared
         )
     options: dict[str, Any] = {"score": column(score), **of_cases, **shared}
-    if bool(labels) != bool(on):
-        raise ScoreSqlError("--labels and --on go together.")
-    if labels and on:
-        keys = {key.partition("=")[0]: key.partition("=")[2] or key for key in on}
-        return scoresql.Scores.joined(table, table_or_file(labels, db), on=keys, **options)
-    return scoresql.Scores(table, **options)
+    described: Scores = _joined_if_asked(scoresql.Scores, table, labels, on, db, options)
+    return described
 
 
 def classes(
     source: Source,
-    label: Annotated[str, option("The true classes.", "--label", metavar="COL")],
+    label: Annotated[str, option("The column of true classes.", "--label", metavar="COL")],
     predicted: Predicted = None,
     probability: Annotated[
         list[str] | None,
-        option("A class and its column, or one name for both. Repeat it.", metavar="CLASS=COL"),
+        option(
+            "A class and the column of its probability, or one name if they are alike. "
+            "Repeat it for each class.",
+            metavar="CLASS=COL",
+        ),
     ] = None,
     by: By = None,
     period: PeriodColumn = None,
@@ -147,24 +187,39 @@ def classes(
     until: Until = None,
     weight: Weight = None,
     where: Where = None,
+    labels: Labels = None,
+    on: On = None,
     encoding: Encoding = None,
     missing: Missing = None,
     no_header: NoHeader = False,
     date_format: DateFormat = None,
     db: Db = None,
 ) -> "Classes":
-    return scoresql.Classes(
-        table_or_file(source, db),
-        label=column(label),
-        predicted=column(predicted),
-        probabilities=dict(map(_class_and_column, probability or [])) or None,
-        by=_groups(
+    options = {
+        "label": column(label),
+        "predicted": column(predicted),
+        "probabilities": dict(map(_class_and_column, probability or [])) or None,
+        "by": _groups(
             by, period, every=every, rolling=rolling, timezone=timezone, since=since, until=until
         ),
-        weight=column(weight),
-        where=condition(where),
+        "weight": column(weight),
+        "where": condition(where),
         **_csv(encoding, missing, no_header, date_format),
-    )
+    }
+    table = table_or_file(source, db)
+    described: Classes = _joined_if_asked(scoresql.Classes, table, labels, on, db, options)
+    return described
+
+
+def _joined_if_asked(
+    kind: Any, table: Any, labels: str | None, on: list[str] | None, db: str | None, options: Any
+) -> Any:
+    if bool(labels) != bool(on):
+        raise ScoreSqlError("--labels needs --on, the key that joins it, and --on needs --labels.")
+    if not (labels and on):
+        return kind(table, **options)
+    keys = {key.partition("=")[0]: key.partition("=")[2] or key for key in on}
+    return kind.joined(table, table_or_file(labels, db), on=keys, **options)
 
 
 def _groups(by: list[str] | None, period: str | None, **options: Any) -> list[Any]:

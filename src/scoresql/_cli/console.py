@@ -22,7 +22,7 @@ _OPTIONS = {
     'Sql("CAST(... AS ...)")': '"sql:CAST(... AS ...)"',
     "Sql(...)": "sql:...",
     "Put a Period in `by`": "Add --period",
-    "Give `estimated` a reference": "Pass --estimated-from",
+    "Give `estimated` a baseline": "Pass --estimated-from",
 }
 
 

@@ -25,23 +25,33 @@ if TYPE_CHECKING:
 else:
     Dialect = Literal[tuple(ENGINES)]
 Format = Annotated[Literal["table", "csv", "json"], option("How to print the result.")]
-Print = Annotated[Dialect | None, option("Print the SQL instead of running it.", metavar="DIALECT")]
+Print = Annotated[
+    Dialect | None,
+    option(
+        "Print the SQL for this engine, such as oracle, instead of running it.", metavar="DIALECT"
+    ),
+]
 Bare = Annotated[
     bool,
     option("With --sql: print SQL that a driver can send, without shell commands.", "--bare"),
 ]
 Plan = Annotated[
     Literal["auto", "portable", "fast"],
-    option("portable is the plain window SQL; fast suits many distinct scores."),
+    option(
+        "portable is plain window SQL, fast suits many distinct scores, and auto chooses "
+        "from a look at the data."
+    ),
 ]
-Parallel = Annotated[int | None, option("On Oracle, hint at this degree.", metavar="N")]
+Parallel = Annotated[int | None, option("On Oracle, add the hint PARALLEL(N).", metavar="N")]
 Timeout = Annotated[float | None, option("Cancel the query after this long.", metavar="SECONDS")]
 Verbose = Annotated[bool, option("Show each statement and its time.", "-v", "--verbose")]
 Settings = Annotated[
     list[str] | None,
-    option("A parameter of a job. May be repeated.", "--set", metavar="NAME=VALUE"),
+    option("Set a parameter of the job. May be repeated.", "--set", metavar="NAME=VALUE"),
 ]
-MaxRows = Annotated[int, typer.Option(help="Refuse a result with more rows.", metavar="N", min=1)]
+MaxRows = Annotated[
+    int, typer.Option(help="Refuse a result that has more rows than this.", metavar="N", min=1)
+]
 
 _EXCLUSIVE = [
     *(("explain", other) for other in ("sql", "into", "plot", "require")),
@@ -55,25 +65,42 @@ def deliver(
     /,
     db: Db = None,
     format: Format = "table",
-    plot: Annotated[Path | None, option("Also draw it: PNG, SVG or PDF.", metavar="FILE")] = None,
+    plot: Annotated[
+        Path | None, option("Also draw the result, as a PNG, SVG or PDF file.", metavar="FILE")
+    ] = None,
     marked_threshold: Annotated[
         float | None, option("The score that --plot marks.", "--threshold")
     ] = None,
     sql: Print = None,
     bare: Bare = False,
-    explain: Annotated[bool, option("Print the engine's plan instead.", "--explain")] = False,
-    into: Annotated[str | None, option("Save it in this table instead.", metavar="TABLE")] = None,
+    explain: Annotated[
+        bool, option("Print the engine's query plan instead of running the query.", "--explain")
+    ] = False,
+    into: Annotated[
+        str | None, option("Save the result in this table instead of printing it.", metavar="TABLE")
+    ] = None,
     key: Annotated[
         list[str] | None,
-        option("Saved with it; replaces rows of the same key. Repeatable.", metavar="NAME=VALUE"),
+        option(
+            "Save this value as a further column, and replace the saved rows that have the "
+            "same key. May be repeated.",
+            metavar="NAME=VALUE",
+        ),
     ] = None,
     replace: Annotated[
         list[str] | None,
-        option("Replace only rows whose value of this group occurs anew.", metavar="COL"),
+        option(
+            "Overwrite only the saved rows for the values of this column that are in the new "
+            "result.",
+            metavar="COL",
+        ),
     ] = None,
     require: Annotated[
         list[str] | None,
-        option('Exit with 3 unless, say, "roc_auc >= 0.75". Repeatable.', metavar="GATE"),
+        option(
+            'Exit with 3 unless every row meets this, as in "roc_auc >= 0.75". May be repeated.',
+            metavar="GATE",
+        ),
     ] = None,
     plan: Plan = "auto",
     parallel: Parallel = None,
@@ -109,21 +136,21 @@ def deliver(
         print(query.explain(db, plan=plan))
     elif sql and not target:
         from scoresql._render.script import script
-        from scoresql._run.runner import written_for
+        from scoresql._run.runner import planned_for_printing
 
-        [chosen] = written_for([request], dialect := dialect_named(sql), None, plan)
+        [chosen] = planned_for_printing([request], dialect := dialect_named(sql), None, plan)
         print(f"{query.sql(sql, plan=plan)}\n" if bare else script(chosen, dialect), end="")
     elif sql:
         print(jobs.script([task], dialect_named(sql), plan, bare), end="")
     else:
         log_statements(verbose)
-        outcomes = carried_out([task], db, format, plan, timeout, max_rows)
+        outcomes = run_and_print([task], db, format, plan, timeout, max_rows)
         if plot:
             plots.save(outcomes[0].table, plot, marked_threshold)
         finish(outcomes)
 
 
-def carried_out(
+def run_and_print(
     tasks: list["Task"],
     db: str | None,
     format: str,

@@ -12,6 +12,7 @@ from scoresql._cli.values import named_values
 from scoresql._engines import dialect_named
 from scoresql._metrics.shared import CATEGORICAL, FEATURES
 from scoresql._model.errors import ScoreSqlError
+from scoresql._model.request import counted
 from scoresql._present.files import output_file
 
 if TYPE_CHECKING:
@@ -20,11 +21,15 @@ if TYPE_CHECKING:
     from scoresql._tasks.diagnose import Diagnosed, Task
 
 AsOf = Annotated[
-    str | None, option("The last day with all its rows, or today or yesterday.", metavar="DATE")
+    str | None,
+    option("The last day whose rows are complete: a date, today or yesterday.", metavar="DATE"),
 ]
 GivenLimits = Annotated[
     list[str] | None,
-    option("What counts as large, such as ranking=0.03. Repeatable.", metavar="CHECK=N"),
+    option(
+        "The size of change at which a check fails, such as ranking=0.03. May be repeated.",
+        metavar="CHECK=N",
+    ),
 ]
 
 
@@ -37,10 +42,14 @@ def diagnose(
     categorical: Annotated[list[str] | None, option(CATEGORICAL.help, metavar="COLS")] = None,
     limits: GivenLimits = None,
     baseline: Annotated[
-        str | None, option("A table or file to compare with.", metavar="SOURCE")
+        str | None, option("The baseline: a table or file to compare with.", metavar="SOURCE")
     ] = None,
-    out: Annotated[Path | None, option("Also write a web page.", metavar="FILE")] = None,
-    into: Annotated[str | None, option("Also save the findings here.", metavar="TABLE")] = None,
+    out: Annotated[
+        Path | None, option("Also write a web page with charts of each model.", metavar="FILE")
+    ] = None,
+    into: Annotated[
+        str | None, option("Also save the findings in this table.", metavar="TABLE")
+    ] = None,
     format: Format = "table",
     sql: Print = None,
     timeout: Timeout = None,
@@ -73,7 +82,7 @@ def diagnose(
         print(statements(question, dialect_named(sql)), end="")
         return
     delivery.log_statements(verbose)
-    found, _ = carried_out(task, of_baseline["db"], format, timeout)
+    found, _ = run_and_print(task, of_baseline["db"], format, timeout)
     delivery.finish([], bool(found.failures))
 
 
@@ -82,7 +91,7 @@ diagnose.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
 )
 
 
-def carried_out(
+def run_and_print(
     task: "Task", db: str | None, format: str, timeout: float | None
 ) -> tuple["Diagnosed", "Saved | None"]:
     from scoresql._present import fleet
@@ -96,7 +105,7 @@ def carried_out(
     if task.question.cases.period and not task.question.as_of:
         age = (task.question.today - found.as_of).days
         say(
-            f"The latest rows are from {found.as_of}, {abs(age):,} day{'s' * (abs(age) != 1)} "
+            f"The latest rows are from {found.as_of}, {counted(abs(age), 'day')} "
             f"{'ago' if age >= 0 else 'ahead'}. "
             "With --as-of yesterday, the run also fails when all scoring has stopped."
         )

@@ -45,7 +45,7 @@ _scores_or_job.__signature__ = inspect.signature(cases.scores)  # type: ignore[a
 def _export(
     described: "Scores | Path",
     /,
-    dialect: Annotated[Dialect, option("The engine to write for.")],
+    dialect: Annotated[Dialect, option("The engine to write the SQL for.")],
     out: Annotated[Path, option("The folder to write to.", metavar="DIR")],
     form: Annotated[
         Literal["select", "view", "table", "procedure", "dbt"],
@@ -54,7 +54,8 @@ def _export(
     prefix: Annotated[
         str | None,
         option(
-            "Begins each name, such as `ml.`. For all but a procedure it defaults to scoresql_."
+            "Text to put before each object's name, such as `ml.` for a schema. Default: "
+            "scoresql_, and none for a procedure."
         ),
     ] = None,
     role: Annotated[
@@ -69,19 +70,22 @@ def _export(
             metavar="LINE",
         ),
     ] = None,
-    threshold: Annotated[float | None, option("The threshold of confusion.")] = None,
+    threshold: Annotated[float | None, option("The threshold for the confusion matrix.")] = None,
     require: Annotated[
         list[str] | None,
-        option("For dbt: a gate on each metric that has its column.", metavar="GATE"),
+        option(
+            "With --as dbt: a condition to test on each metric that has its column.", metavar="GATE"
+        ),
     ] = None,
     settings: Settings = None,
     plan: Plan = "auto",
     parallel: Parallel = None,
     db: cases.Db = None,
 ) -> None:
-    """Write a script for each metric, with an index. SOURCE may also be a job file.
+    """Write SQL scripts, a stored procedure or dbt models for a DBA to install.
 
-    It connects only if --db is given, and then writes the statements that suit that table.
+    SOURCE may also be a job file. The command connects only if --db is given, and then tunes the
+    SQL for that table.
 
     \b
     Example:
@@ -134,10 +138,10 @@ class _Target:
     prefix: str | None
 
     def planned(self, requests: dict[int, "Request"]) -> dict[int, "Planned"]:
-        from scoresql._run.runner import written_for
+        from scoresql._run.runner import planned_for_printing
 
         hinted = [replace(request, parallel=self.parallel) for request in requests.values()]
-        planned = written_for(hinted, self.dialect, self.db, self.plan)
+        planned = planned_for_printing(hinted, self.dialect, self.db, self.plan)
         return dict(zip(requests, planned, strict=True))
 
     def files(

@@ -1,30 +1,67 @@
-"""A command's options under headings, the common ones first."""
+"""The help: commands by what the user wants to do, and a command's options in short or in full."""
 
 from collections import Counter
 from typing import Any
 
-from typer.core import TyperCommand
+import typer
+from typer.core import TyperCommand, TyperGroup
 
 from scoresql._model.errors import warn_caller
 
-# By the names of their parameters. Any other option is the command's own.
-_COMMON = "source label score by where db"
+_TASKS = {
+    "Start here": "diagnose report summary demo",
+    "See how well a model ranks": "auc roc pr lift waterfall top",
+    "Choose a threshold": "confusion best-threshold cost-curve net-benefit",
+    "Check and repair probabilities": "calibration backtest histogram recalibrate",
+    "Monitor over time": "volume estimated stability drift",
+    "Compare and validate models": "compare change segments information fairness",
+    "Validate rating grades": "migration concentration",
+    "Evaluate more than two classes": "classes",
+    "Schedule work, or hand SQL to a DBA": "run export counts selftest",
+}
+# Options go by the names of their parameters. Any that is not listed here is the command's own.
 _HEADINGS = {
-    "Labels and scores": "positive negative predicted probability weight lower_is_positive",
+    "Rows and columns": "label score by where db",
+    "Labels and weights": "positive negative predicted weight lower_is_positive",
     "Over time": "period every rolling timezone since until",
+    "The baseline": "baseline_where baseline_score baseline_label baseline_weight grouped_baseline",
     "Without labels": "estimated estimated_from estimated_where",
     "A mean over groups": "average average_weight",
     "Output": "format plot sql bare explain",
     "Saving and gates": "into key replace require",
     "Labels in a second table, and counts": "labels on from_counts positives negatives",
     "CSV files": "missing no_header date_format encoding",
-    "Running": "plan parallel timeout max_rows verbose help",
+    "Running": "plan parallel timeout max_rows verbose",
 }
+# The short help takes as many of these, from the first on, as there is room for.
+_COMMON = "label score by period db where every positive weight format sql plot into require"
+_ALSO_COMMON = {"estimated": "estimated_from", "confusion": "predicted"}
+# With --help-all, that makes twenty.
+_MOST_OPTIONS = 19
+# Released names that still work. The help teaches one name for each thing.
+UNLISTED = ("--other-score",)
+
+
+class CommandsByTask(TyperGroup):
+    def format_commands(self, context: Any, formatter: Any) -> None:
+        listed = " ".join(_TASKS.values()).split()
+        others = " ".join(name for name in self.commands if name not in listed)
+        for heading, names in {**_TASKS, "Other commands": others}.items():
+            commands = [(name, self.commands.get(name)) for name in names.split()]
+            rows = [(name, _first_paragraph(one.help)) for name, one in commands if one]
+            # Padded, so that all sections share one column.
+            _section(formatter, heading, [(name.ljust(14), text) for name, text in rows])
 
 
 class GroupedHelp(TyperCommand):
+    _shows_all = False
+
     def parse_args(self, context: Any, words: list[str]) -> list[str]:
-        """The parser would keep the last of an option's values without a word."""
+        if "--help-all" in words:
+            self._shows_all = True
+            print(self.get_help(context))
+            raise typer.Exit
+        # The parser would keep the last of an option's values without a word.
         *_, given = self.make_parser(context).parse_args(list(words))
         for option, count in Counter(given).items():
             if count > 1 and not (option.multiple or getattr(option, "is_flag", False)):
@@ -32,14 +69,44 @@ class GroupedHelp(TyperCommand):
         return super().parse_args(context, words)
 
     def format_options(self, context: Any, formatter: Any) -> None:
-        records = {p.name: p.get_help_record(context) for p in self.get_params(context)}
-        shared = " ".join([_COMMON, *_HEADINGS.values()]).split()
-        own = " ".join(str(name) for name in records if name not in shared)
+        records = {str(p.name): row for p in self.params if (row := _help_row(p, context))}
+        arguments = [name for name, (names, _) in records.items() if not names.startswith("-")]
+        shared = " ".join(_HEADINGS.values()).split()
+        own = [name for name in records if name not in (*shared, *arguments)]
+        sections = {heading: names.split() for heading, names in _HEADINGS.items()}
+        is_short = len(records) - len(arguments) > _MOST_OPTIONS and not self._shows_all
+        if is_short:
+            wanted = f"{_ALSO_COMMON.get(str(self.name), '')} {_COMMON}".split()
+            if "probability" in records:
+                wanted.insert(0, "predicted")
+            common = [name for name in dict.fromkeys(wanted) if name in records]
+            kept = common[: _MOST_OPTIONS - len(own)]
+            sections = {"Common options": [name for name in shared if name in kept]}
         for heading, names in {
-            "Common": _COMMON,
+            "Arguments": arguments,
             f"Options of {self.name}": own,
-            **_HEADINGS,
+            **sections,
         }.items():
-            if found := [record for name in names.split() if (record := records.get(name))]:
-                with formatter.section(heading):
-                    formatter.write_dl(found)
+            _section(formatter, heading, [records[name] for name in names if name in records])
+        if is_short:
+            more = len(records) - len(arguments) - len(own) - len(kept)
+            _section(formatter, "More", [("--help-all", f"Also show the {more} other options.")])
+
+
+def _help_row(parameter: Any, context: Any) -> tuple[str, str] | None:
+    if not (record := parameter.get_help_record(context)):
+        return None
+    names, text = record
+    for flag in UNLISTED:
+        names = names.replace(f", {flag}", "")
+    return names, text
+
+
+def _first_paragraph(text: str | None) -> str:
+    return " ".join((text or "").partition("\n\n")[0].split())
+
+
+def _section(formatter: Any, heading: str, rows: list[tuple[str, str]]) -> None:
+    if rows:
+        with formatter.section(heading):
+            formatter.write_dl(rows)

@@ -56,14 +56,14 @@ def run(
         read = job_file.read(job, named_values(settings))
         # First, because a metric fails on a night without rows, which is a finding.
         asked = read.diagnosis
-        found, saved = diagnose.carried_out(asked, db, format, timeout) if asked else (None, None)
+        found, saved = diagnose.run_and_print(asked, db, format, timeout) if asked else (None, None)
         saved_findings = (asked.into, saved) if asked and asked.into and saved else None
         record(job_summary.of_run([], [], found, saved_findings))
         tasks = [task.kept() for task in read.tasks] if summary else read.tasks
-        outcomes = delivery.carried_out(tasks, db, format, plan, timeout, max_rows)
+        outcomes = delivery.run_and_print(tasks, db, format, plan, timeout, max_rows)
         record(done := job_summary.of_run(tasks, outcomes, found, saved_findings))
         if read.recalibration:
-            fits = recalibrate.carried_out(read.recalibration, db, timeout).table.to_dicts()
+            fits = recalibrate.run_and_print(read.recalibration, db, timeout).table.to_dicts()
             record({"results": done["results"] | {"recalibrate": fits}})
         if file := read.write_report(db, timeout, outcomes):
             say(f"Wrote the report {file}.")

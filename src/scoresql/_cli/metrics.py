@@ -36,10 +36,10 @@ _TYPES: dict[str, Any] = {
 }
 GroupedBaseline = Annotated[
     bool,
-    option("Use each group's own rows of --baseline or --estimated-from.", "--grouped-baseline"),
+    option("Compare each group of --by with the same group in the baseline.", "--grouped-baseline"),
 ]
 _ESTIMATED = (
-    "The summary that the scores lead one to expect. Needs no labels.",
+    "Estimate the summary without labels, assuming that the scores are calibrated.",
     "estimated ml.scores --score p --period scored_on --every week",
 )
 # An estimate has no interval. The option stays so that the refusal can say why.
@@ -56,7 +56,9 @@ def command_of(metric: Metric, *, is_estimated: bool = False) -> Callable[..., N
         given |= {"estimated": True} if is_estimated else {}
         return query_of(metric, described, given)
 
-    words = f"{'classes ' * metric.is_multiclass}{metric.name.replace('_', '-')}"
+    words = metric.name.replace("_", "-")
+    if metric.is_multiclass:
+        words = f"classes {words}"
     purpose, example = _ESTIMATED if is_estimated else (metric.purpose, f"{words} {metric.example}")
     query.__doc__ = f"{purpose}\n\n\b\nExample:\n  scoresql {example}"
     parameters = parameters_of(metric)
@@ -94,6 +96,7 @@ def _with_options(function: Callable[..., Any], given: dict[str, Any], *first: A
 def _parameter(name: str, about: Option, default: Any) -> inspect.Parameter:
     default = None if default == () else default
     flag = f"--{name.replace('_', '-')}"
+    flags = [f"--{about.preferred_name}"] if about.preferred_name else []
     if about.kind == "direction":
         flag += f"/{flag.replace('higher', 'lower')}"
     kind = Literal[tuple(about.choices)] if about.choices else _TYPES[about.kind]
@@ -103,7 +106,7 @@ def _parameter(name: str, about: Option, default: Any) -> inspect.Parameter:
         default=str(default) if about.kind == "limit" else default,
         annotation=Annotated[
             kind | None if default is None else kind,
-            option(about.help, flag, metavar=about.metavar),
+            option(about.help, *flags, flag, metavar=about.metavar),
         ],
     )
 
@@ -112,7 +115,7 @@ def query_of(metric: Metric, described: Any, given: dict[str, Any]) -> "Query":
     """`given` holds the values of `parameters_of(metric)`."""
     options = {name: given[name] for name in metric.options}
     if given.get("grouped_baseline") and not (given.get("baseline") or given["estimated_from"]):
-        raise ScoreSqlError("--grouped-baseline needs --estimated-from, the labelled rows.")
+        raise ScoreSqlError("--grouped-baseline needs a baseline. Name one with --estimated-from.")
     for name, value in options.items():
         match metric.options[name].kind:
             case "numbers":
@@ -165,7 +168,8 @@ def _averaged(
         list[str] | None, option("Average over this --by column. May be repeated.", metavar="COL")
     ] = None,
     average_weight: Annotated[
-        Literal["equal", "rows", "positives"] | None, option("What each group counts by.")
+        Literal["equal", "rows", "positives"] | None,
+        option("How much each group counts in --average."),
     ] = None,
 ) -> "Query":
     if average_weight and not average:
@@ -177,12 +181,23 @@ def _estimated(
     scores: "Scores",
     *,
     estimated: Annotated[
-        bool, option("Take the labels that the scores lead one to expect.", "--estimated")
+        bool,
+        option(
+            "Estimate the metric without labels, assuming that the scores are calibrated.",
+            "--estimated",
+        ),
     ] = False,
     estimated_from: Annotated[
-        str | None, option("The same, by the rates in this labelled source.", metavar="SOURCE")
+        str | None,
+        option(
+            "Estimate the metric without labels, from the rate of positives at each score in "
+            "this labelled baseline.",
+            metavar="SOURCE",
+        ),
     ] = None,
-    estimated_where: Annotated[str | None, option("Which of its rows.", metavar="SQL")] = None,
+    estimated_where: Annotated[
+        str | None, option("A SQL filter for the baseline.", metavar="SQL")
+    ] = None,
     grouped_baseline: GroupedBaseline = False,
     db: cases.Db = None,
 ) -> "Scores":
@@ -190,8 +205,9 @@ def _estimated(
         source, groups = cases.table_or_file(estimated_from, db), _plain_groups(scores)
         if groups and not grouped_baseline:
             warn_caller(
-                f"--estimated-from pools all values of {', '.join(groups)}. If a score means "
-                "another risk in each group, as with several models, add --grouped-baseline."
+                f"--estimated-from pools all values of {', '.join(groups)}. If the same score "
+                "means a different risk in each group, as with several models, add "
+                "--grouped-baseline."
             )
         by = groups if grouped_baseline else {}
         return scores.estimated(
@@ -227,15 +243,26 @@ def baseline(
     source: str,
     *,
     baseline_score: Annotated[
-        str | None, option("Its scores, if not as --score.", metavar="COL")
+        str | None,
+        option("The baseline's score column, if it differs from --score.", metavar="COL"),
     ] = None,
     baseline_label: Annotated[
-        str | None, option('Its labels, if not as --label; "" for none.', metavar="COL")
+        str | None,
+        option(
+            'The label column of the baseline, if it differs from --label. Write "" for none.',
+            metavar="COL",
+        ),
     ] = None,
     baseline_weight: Annotated[
-        str | None, option('Its weights, if not as --weight; "" for none.', metavar="COL")
+        str | None,
+        option(
+            'The weight column of the baseline, if it differs from --weight. Write "" for none.',
+            metavar="COL",
+        ),
     ] = None,
-    baseline_where: Annotated[str | None, option("Which of its rows.", metavar="SQL")] = None,
+    baseline_where: Annotated[
+        str | None, option("A SQL filter for the baseline.", metavar="SQL")
+    ] = None,
     grouped_baseline: GroupedBaseline = False,
     db: cases.Db = None,
 ) -> "Scores":

@@ -64,10 +64,10 @@ def recalibrate(
         print(statement(task.request, dialect_named(sql)), end="")
         return
     delivery.log_statements(verbose)
-    carried_out(task, db, timeout, format)
+    run_and_print(task, db, timeout, format)
 
 
-def carried_out(
+def run_and_print(
     task: "Task", db: str | None, timeout: float | None, format: str | None = None
 ) -> "Recalibrated":
     with spinner("Recalibrating"):

@@ -25,25 +25,30 @@ def report(
         "report.html"
     ),
     title: Annotated[str | None, option("The page's heading.", metavar="TEXT")] = None,
-    threshold: Annotated[float | None, option("Where the slider starts.")] = None,
+    threshold: Annotated[float | None, option("The threshold that the report opens with.")] = None,
     challengers: Annotated[
-        list[str] | None, option("Other scores to compare with. May be repeated.", metavar="COLS")
+        list[str] | None,
+        option(
+            "The columns of other models' scores, to compare with. May be repeated.", metavar="COLS"
+        ),
     ] = None,
     features: Annotated[list[str] | None, option(FEATURES.help, metavar="COLS")] = None,
     categorical: Annotated[list[str] | None, option(CATEGORICAL.help, metavar="COLS")] = None,
-    notes: Annotated[str | None, option("Your own words for the page.", metavar="TEXT")] = None,
+    notes: Annotated[
+        str | None, option("Text of your own to show in the report.", metavar="TEXT")
+    ] = None,
     baseline: Annotated[
-        str | None, option("A table or file to compare with.", metavar="SOURCE")
+        str | None, option("The baseline: a table or file to compare with.", metavar="SOURCE")
     ] = None,
     as_of: AsOf = None,
     limits: GivenLimits = None,
-    grade: Annotated[str | None, option("The rating grades.", metavar="COL")] = None,
+    grade: Annotated[str | None, option("The column of rating grades.", metavar="COL")] = None,
     grade_order: Annotated[list[str] | None, option(ORDER.help, metavar="GRADES")] = None,
     previous_grade: Annotated[
-        str | None, option("The earlier grades, for the migration.", metavar="COL")
+        str | None, option("The column of earlier grades, for a migration matrix.", metavar="COL")
     ] = None,
     attributes: Annotated[
-        list[str] | None, option("Columns to measure fairness across.", metavar="COLS")
+        list[str] | None, option("Columns to measure fairness across, such as sex.", metavar="COLS")
     ] = None,
     timeout: Timeout = None,
     **of_baseline: Any,

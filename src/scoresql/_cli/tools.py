@@ -56,7 +56,7 @@ def selftest(
         ),
     ] = None,
 ) -> None:
-    """Check every metric on your own server. Needs no table, and no right beyond connecting.
+    """Check every metric on your own server, which needs no table and no special rights.
 
     \b
     Example:
@@ -79,7 +79,6 @@ def selftest(
         f"{'FAIL' if failed else 'pass'}  Summary: {passed} of {len(outcomes)} "
         f"checks passed{'' if scratch else ', saves not tried'}; {subject}, {driver}, "
         f"Python {platform.python_version()} on {platform.system()}."
-        + f" Failed: {'; '.join(failed)}."
-        * bool(failed)
+        + (f" Failed: {'; '.join(failed)}." if failed else "")
     )
     raise typer.Exit(min(len(failed), 1))
