@@ -142,7 +142,7 @@ def test_the_command_estimates_each_model_by_its_own_reference(cli, tmp_path):
     assert "add --grouped-baseline" in cli(*line.split()).stderr
     done = cli(*line.split(), "--grouped-baseline")
     assert [row["positives"] for row in json.loads(done.stdout)] == [0, 1, 0]
-    assert "for m=c: the reference has no labelled rows of that group" in done.stderr
+    assert "for m=c: the baseline has no labelled rows of that group" in done.stderr
 
 
 def test_a_metric_that_uses_no_labels_says_that_an_estimate_has_no_effect():

@@ -182,9 +182,9 @@ def test_where_day_and_month_could_be_either_the_format_is_asked_for(auc):
     assert auc(text, where=Sql("STRPTIME(day, '%d/%m/%Y') > '2026-01-31'"))["roc_auc"] == 1
     assert auc(text, where={"day": ["01/02/2026", "02/02/2026"]})["roc_auc"] == 1
     assert auc(text, where={"day": "2026-02-01"}, date_format="%d/%m/%Y")["n"] == 1
-    with pytest.raises(ScoreSqlError, match="not as `date_format` says"):
+    with pytest.raises(ScoreSqlError, match="does not match `date_format`"):
         auc(text, where=late, date_format="%d.%m.%Y")
-    with pytest.raises(ScoreSqlError, match='"soon" cannot be read'):
+    with pytest.raises(ScoreSqlError, match='"soon" is not a date'):
         auc("y,p,day\n1,2,2026-02-01\n0,1,soon\n", where=late)
 
 

@@ -138,7 +138,7 @@ def test_replace_refreshes_just_the_periods_of_the_result(db, key):
 
 
 def test_replace_names_a_group():
-    with pytest.raises(ScoreSqlError, match="no `by` column of the result"):
+    with pytest.raises(ScoreSqlError, match="not a `by` column of the result"):
         Scores("t", label="y", score="p", by="region").auc().save(None, "r", replace="regions")
 
 

@@ -17,7 +17,7 @@ from scoresql._engines import dialect_named
 from scoresql._engines.connect import Database
 from scoresql._judge.gates import Gate
 from scoresql._metrics import by_name, recalibration
-from scoresql._model.arguments import choice, groups, no_url, several, where_of
+from scoresql._model.arguments import choice, groups, refuse_url, several, where_of
 from scoresql._model.errors import NoLabelsError, ScoreSqlError, suggestion, warn_caller
 from scoresql._model.fragments import looks_like_path
 from scoresql._model.parameters import Parameter
@@ -109,13 +109,13 @@ def _defaults(file: dict[str, Any]) -> dict[str, Any]:
 
 def _refuse_unused(given: Mapping[str, Any], values: Values) -> None:
     for name in given.keys() - values.uses.keys():
-        known = suggestion(name, values.uses) if values.uses else "It has none."
+        known = suggestion(name, values.uses) if values.uses else "There are none."
         raise ScoreSqlError(f"the job uses no parameter {name!r}. {known}")
 
 
 def _loaded(path: Path) -> dict[str, Any]:
     try:
-        no_url("the job file", path)
+        refuse_url("the job file", path)
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise ScoreSqlError(f"The job file {path} cannot be read: {error.strerror}.") from None
@@ -211,7 +211,8 @@ class _Reader:
 
     def _described(self, section: str, table: Any) -> Any:
         describe, options = _DESCRIPTIONS[section], self._values(_table(section, table))
-        _check_call(describe, options, ["period", *["labels", "on"] * (section == "scores")])
+        join_keys = [] if section == "counts" else ["labels", "on"]
+        _check_call(describe, options, ["period", *join_keys])
         if "period" in options:
             options["by"] = _with_period(groups(options.get("by")), options.pop("period"))
         for name in options.keys() & {"source", "labels"}:
@@ -219,7 +220,8 @@ class _Reader:
                 options[name] = self._folder / options[name]
         if options.keys() & {"labels", "on"}:
             labels, on = options.pop("labels", None), options.pop("on", ())
-            return Scores.joined(options.pop("source"), labels, on=on, **options)
+            kind: Any = Classes if section == "classes" else Scores
+            return kind.joined(options.pop("source"), labels, on=on, **options)
         return describe(**options)
 
     def _other_scores(self, name: str, table: Any) -> Any:
@@ -234,7 +236,7 @@ class _Reader:
         if options["name"] == "estimated" and isinstance(cases, Scores):
             options |= {"name": "summary", "estimated": options.get("estimated", True)}
         metric = metrics[choice("name", options.pop("name"), metrics)]
-        variations = ["average", *["estimated"] * isinstance(cases, Scores)]
+        variations = ["average", "estimated"] if isinstance(cases, Scores) else ["average"]
         _check_call(
             getattr(cases, metric.name), options, ["name", *_OWN_ROWS, *variations, *_DELIVERY]
         )
@@ -286,8 +288,8 @@ class _Reader:
     def _estimated(self, scores: Scores, given: Any) -> Scores:
         options = {} if given is True else dict(_table("estimated", given))
         _check_call(scores.estimated, options, [])
-        if "reference" in options:
-            options["reference"] = self._other_scores("reference", options["reference"])
+        for name in options.keys() & {"baseline", "reference"}:
+            options[name] = self._other_scores(name, options[name])
         return scores.estimated(**self._values(options))
 
 

@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, get_args
 from scoresql._engines import dialect_named
 from scoresql._engines.connect import Database
 from scoresql._metrics.average import averaged
-from scoresql._model.arguments import whole
+from scoresql._model.arguments import one_of, whole
 from scoresql._model.cases import Cases, Described
 from scoresql._model.errors import warn_caller
 from scoresql._model.request import Request
@@ -39,7 +39,7 @@ class Query:
 
         Args:
             db: A URL, a SQLAlchemy Engine or Connection, a driver's connection or a SparkSession.
-                Left out, it is what reads the file or frame, else `SCORESQL_DB`.
+                By default a file or frame is read by its own engine, and a table in `SCORESQL_DB`.
             timeout: Seconds after which the statement is cancelled on the server.
             plan: "auto" chooses from a look at the data. "portable" forces the plain window SQL,
                 and "fast" the engine's plan for many distinct scores. The result is the same.
@@ -59,7 +59,7 @@ class Query:
         Without `db` nothing is connected to, and "auto" means the portable window SQL. With it,
         the statement is the one that `run` would choose for this table as it is now.
         """
-        [chosen] = runner.written_for([self._request], dialect_named(dialect), db, plan)
+        [chosen] = runner.planned_for_printing([self._request], dialect_named(dialect), db, plan)
         return select(chosen, dialect_named(dialect))
 
     def save(
@@ -116,14 +116,25 @@ def metric_method(
 ) -> Callable[Concatenate[Described, _Options], Query]:
     """The method for a metric's `request` function, with its options and its docstring."""
 
-    def method(self: Described, /, *first: _Options.args, **options: _Options.kwargs) -> Query:
-        request = request_of(self._cases, *first, **options)
+    cases, *options = inspect.signature(request_of).parameters.values()
+    preferred = {
+        one.name: name for one in options if (name := get_args(one.annotation)[1].preferred_name)
+    }
+
+    def method(self: Described, /, *first: _Options.args, **given: _Options.kwargs) -> Query:
+        for released, name in preferred.items():
+            old = first[0] if first else given.pop(released, None)
+            first = (one_of(**{name: given.pop(name, None), released: old}), *first[1:])  # type: ignore[assignment]
+        request = request_of(self._cases, *first, **given)
         if self._cases.estimate and not request.cases.estimate:
             warn_caller(f"{request.name} uses no labels, so estimating them has no effect on it.")
         return Query(request)
 
-    cases, *options = inspect.signature(request_of).parameters.values()
     plain = [one.replace(annotation=get_args(one.annotation)[0]) for one in options]
+    # Only a method's first argument has two names, and either may be left out.
+    for name in preferred.values():
+        plain[0] = plain[0].replace(default=None)
+        plain.insert(1, plain[0].replace(name=name, kind=inspect.Parameter.KEYWORD_ONLY))
     own = cases.replace(name="self", annotation=cases.empty)
     method.__signature__ = inspect.Signature([own, *plain], return_annotation=Query)  # type: ignore[attr-defined]
     method.__doc__ = request_of.__doc__

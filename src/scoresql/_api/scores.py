@@ -43,7 +43,6 @@ from scoresql._model.cases import (
     Columns,
     Estimate,
     Groups,
-    LabelTable,
     Source,
     Where,
 )
@@ -59,19 +58,19 @@ class Scores:
 
     Args:
         source: A table or view name, a SQLAlchemy table or select, `Sql("select ...")`, a pandas,
-            Polars, Arrow or Spark frame, or the `Path` of a CSV, Parquet or JSON Lines file, of a
-            folder of such files, or with a pattern.
+            Polars, Arrow or Spark frame, a dict of arrays or lists, or the `Path` of a CSV, Parquet
+            or JSON Lines file. The `Path` may also be a folder of such files, or a pattern.
         label: The column of true labels.
         score: The column of scores.
         predicted: A column of predicted labels, for `confusion`.
         positive: The positive label. Not needed for 0/1, -1/1 and booleans.
-        negative: The negative label or labels. Rows with any other are left out.
-        by: Columns to group by, a `Period` among them, or a mapping of result names to such.
-        weight: A column of case weights.
+        negative: The negative label or labels. Rows with any other label are left out.
+        by: Columns to group by, a `Period` among them, or a mapping of new names to columns.
+        weight: A column of sample weights.
         where: `Sql(...)`, or a mapping of columns to a value or a list of values.
         higher_is_positive: False where a lower score means positive.
-        encoding: That of a CSV file which is not UTF-8.
-        missing: What else marks a missing value in a CSV file, besides NA and the like.
+        encoding: The encoding of a CSV file that is not UTF-8.
+        missing: Further texts that stand for a missing value in a CSV file, besides NA.
         header: False if a CSV file has none. Its columns are then named "1", "2" and so on.
         date_format: How a CSV file writes dates, such as "%d/%m/%Y".
     """
@@ -118,15 +117,14 @@ class Scores:
     def joined(
         cls, scores: Source, labels: Source, *, on: str | Iterable[str], **options: Any
     ) -> Self:
-        """Scores whose labels are in a second table, where each key may stand once at most.
+        """Scores whose labels are in a second table, which has one row for each key at most.
 
         Cases with no label yet count as excluded. `on` names the key columns, or maps their names
         in `scores` to those in `labels`. The other options are those of `Scores`: `label` is a
         column of `labels`, and any other column is one of `scores` unless written "labels.name".
         """
         made = cls(scores, **options)
-        table = LabelTable(check.source(labels), check.keys(on))
-        made._cases = replace(made._cases, label_table=table, source_alias="scores")
+        made._cases = check.with_label_table(made._cases, labels, on)
         return made
 
     @classmethod
@@ -147,7 +145,7 @@ class Scores:
     ) -> Self:
         """Scores from a table that `counts().save(...)` wrote, which gives the raw rows' metrics.
 
-        Given `positives` and `negatives`, it reads any table of bare counts, as frequencies.
+        Given `positives` and `negatives`, it reads any table that counts each class by score.
         """
         if (positives is None) != (negatives is None):
             raise ScoreSqlError("Name both `positives` and `negatives`, or neither.")
@@ -165,32 +163,40 @@ class Scores:
         made._cases = replace(cases, kind="counts", higher_is_positive=higher_is_positive)
         return made
 
-    def estimated(self, reference: "Scores | None" = None, *, bins: int | None = None) -> Self:
-        """These scores with the labels that the model expects, for the time before the real ones.
+    def estimated(
+        self,
+        reference: "Scores | None" = None,
+        *,
+        baseline: "Scores | None" = None,
+        bins: int | None = None,
+    ) -> Self:
+        """Estimate any metric before the labels arrive, from each row's chance of being positive.
 
-        A row whose chance is c counts as c of a positive and 1 - c of a negative. That chance is
-        its score, or with a labelled `reference` the rate of positives that the reference has at
-        that score, by isotonic regression on narrow bands of scores. `bins` asks for that many
-        quantile bins instead. An estimate assumes that these chances still hold, so it cannot see
-        a change in how labels follow from features.
+        A row whose chance is c counts as c of a positive and 1 - c of a negative. By default the
+        chance is the row's score, which must then be calibrated. With a labelled `baseline`, the
+        chance is the baseline's rate of positives at that score, by isotonic regression on narrow
+        bands of scores. `bins` uses that many quantile bins instead of the bands. An estimate
+        cannot see a change in how the labels depend on the features.
         """
-        cases = self._cases
-        rates = None if reference is None else check.cases_of("reference", reference)
+        cases, baseline = self._cases, check.one_of(baseline=baseline, reference=reference)
+        rates = None if baseline is None else check.cases_of("baseline", baseline)
         if cases.estimate or (rates and rates.estimate):
-            raise ScoreSqlError("An estimate needs plain scores, and its reference real labels.")
+            raise ScoreSqlError(
+                "These scores are already an estimate, or the baseline is. Use scores that "
+                "are not estimated."
+            )
         if rates:
             if rates.higher_is_positive != cases.higher_is_positive or rates.period:
                 raise ScoreSqlError(
-                    "The reference needs the scores' `higher_is_positive`, and no Period."
+                    "The baseline of an estimate must have the same `higher_is_positive` as the "
+                    "scores, and no Period."
                 )
-            rates = check.baseline(
-                cases, rates.reading("The reference", "label", "score"), "reference"
-            )
+            rates = check.baseline(cases, rates.reading("The baseline", "label", "score"))
         elif not cases.higher_is_positive:
-            raise ScoreSqlError("Where lower is positive, an estimate needs a labelled reference.")
+            raise ScoreSqlError("Where lower is positive, an estimate needs a labelled baseline.")
         bins = None if bins is None else check.whole("bins", bins, 1, 1000)
         if bins and not rates:
-            warn_caller("`bins` has no effect on an estimate that has no reference.")
+            warn_caller("`bins` has no effect on an estimate that has no baseline.")
         return self._with(estimate=Estimate(rates, bins))
 
     summary = metric_method(summary.request)
@@ -236,14 +242,14 @@ class Scores:
         against `baseline` where there is one.
 
         Args:
-            db: As for `Query.run`.
+            db: The database, as for `Query.run`.
             as_of: The last day whose rows are complete, or "today" or "yesterday". By default it
                 is the latest day with rows, which cannot show that all scoring has stopped.
             baseline: Other rows to compare with, such as those of development.
             features: Columns to check for missing values and for shifts.
             categorical: Numeric features to treat as categories, such as a postcode.
-            limits: What counts as large, by check, such as {"ranking": 0.03}.
-            timeout: Seconds for all queries together.
+            limits: The size of change at which each check fails, such as {"ranking": 0.03}.
+            timeout: The most seconds that all queries together may take.
         """
         from scoresql._api.diagnosis import Findings
         from scoresql._tasks import diagnose
@@ -261,7 +267,7 @@ class Scores:
         and `until`. Judge the map on other rows than those that it was fitted to.
 
         Args:
-            db: As for `Query.run`.
+            db: The database, as for `Query.run`.
             method: "isotonic" follows any rising shape. "logistic" fits only a slope and an
                 intercept, and so suits fewer than a few hundred cases of a class.
             timeout: Seconds after which the statement is cancelled on the server.
@@ -297,22 +303,22 @@ class Scores:
         A `Period` in `by` adds charts over time, and the other groups a table.
 
         Args:
-            db: As for `Query.run`.
+            db: The database, as for `Query.run`.
             path: The file to write, which ends in .html, or in .xlsx for a workbook.
             title: The page's heading.
-            threshold: Where the slider starts, and where fairness is measured.
+            threshold: The threshold that the slider starts at, and that fairness is measured at.
             baseline: Adds the shift of the scores, and if it has labels the change in AUC.
             challengers: Adds up to six other scores, with their curves and tests.
-            features: Adds their information values, the weakest segments and any drift.
-            categorical: Those of the features that are categories, though numbers.
-            notes: Your own words, which the page shows as plain text.
+            features: Adds each feature's information value, weakest segments and drift.
+            categorical: Numeric features to treat as categories, such as a postcode.
+            notes: Text of your own, which the page shows as plain text.
             as_of: The last day to cover, as for `diagnose`.
-            limits: What counts as large, as for `diagnose`.
+            limits: The size of change at which each check fails, as for `diagnose`.
             grade: Adds the rating grades, with their tests and their concentration.
             grade_order: The grades, best first. By default their mean scores give the order.
             previous_grade: Adds the migration from these earlier grades.
             attributes: Adds fairness across the values of up to six columns.
-            timeout: Seconds for all queries together.
+            timeout: The most seconds that all queries together may take.
         """
         from scoresql._present.report.brief import Brief, report_file
         from scoresql._tasks import report

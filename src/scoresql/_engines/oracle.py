@@ -103,7 +103,7 @@ class Oracle(Dialect):
         if value and math.isfinite(value):
             sign, digits, exponent = Decimal(written).normalize().as_tuple()
             if len(digits) > 15 or not 1e-100 < abs(value) < 1e100:
-                written = f"'{'-' * sign}{''.join(map(str, digits))}E{exponent}'"
+                written = f"'{'-' if sign else ''}{''.join(map(str, digits))}E{exponent}'"
         return f"CAST({written} AS BINARY_DOUBLE)"
 
     def text(self, value: str) -> str:
@@ -116,7 +116,7 @@ class Oracle(Dialect):
         return f"CAST({written} AS CHAR({len(value)} CHAR))"
 
     def script_lines(self, statements: Sequence[str]) -> list[str]:
-        lines = ["SET DEFINE OFF"] * any("&" in statement for statement in statements)
+        lines = ["SET DEFINE OFF"] if any("&" in statement for statement in statements) else []
         for statement in statements:
             is_block = statement.startswith(_BLOCKS)
             if hazard := re.search(_ENDS_ANY if is_block else _ENDS_SQL, statement, re.MULTILINE):

@@ -177,7 +177,8 @@ def misfit(path: Path, layout: CsvLayout, options: CsvOptions, session: Session)
             return
     raise ScoreSqlError(
         f"The file {path} cannot be read, as a quoted value runs over its line's end. Close each "
-        "quote, and beside a quoted line break use one kind of line ending."
+        "quote. If a quoted value holds a line break, use one kind of line ending in the whole "
+        "file."
     )
 
 
@@ -191,10 +192,13 @@ def unreadable(path: Path, options: CsvOptions, reason: str) -> ScoreSqlError:
     if not _is_of_encoding(reason):
         message = reason.split("Invalid Input Error: ")[-1]
     elif options.encoding == "latin-1":
-        message = "It is not latin-1, or has a sign of cp1252 alone, such as €. Save it as UTF-8."
+        message = (
+            "The file is not latin-1, or has a character that only cp1252 has, such as €. "
+            "Save the file as UTF-8."
+        )
     else:
         message = (
-            "It is not in the encoding assumed. Save it as UTF-8, "
-            "or name its encoding with `encoding` (--encoding latin-1 or utf-16)."
+            "The file is not in the expected encoding. Save it as UTF-8, or name its encoding "
+            "with `encoding` (--encoding latin-1 or utf-16)."
         )
     return ScoreSqlError(f"The file {path} cannot be read. {message}")

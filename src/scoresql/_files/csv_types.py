@@ -8,7 +8,7 @@ from typing import Any
 from scoresql._engines.session import Session, StatementError
 from scoresql._files import csv_layout
 from scoresql._files.column_uses import Uses
-from scoresql._model.cases import Cases
+from scoresql._model.cases import Cases, role_name
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.sources import CsvType, Files
 from scoresql._render import files as files_sql
@@ -77,14 +77,15 @@ def _type(name: str, fact: Any, uses: Uses, date_format: str | None) -> CsvType 
             return CsvType("integer")
         if (grouped := _grouped(fact)) and is_computed:
             raise ScoreSqlError(
-                f"holds {grouped}, which is ambiguous: its mark may group thousands. "
-                "Save the file with no grouping, and with decimal points in every value."
+                f"holds {grouped}, which is ambiguous: its point or comma may separate thousands. "
+                "Save the file without thousands separators, and with decimal points in every "
+                "value."
             )
         return None if grouped else CsvType("number")
     if name in uses.numbers and fact.text:
         raise ScoreSqlError(
             f'holds the text "{fact.text}", not a number. Name a numeric column as the '
-            f"{uses.numbers[name]}, correct that cell, or list the text in `missing`."
+            f"{role_name(uses.numbers[name])}, correct that cell, or list the text in `missing`."
         )
     if fact.date:
         return _date_type(fact, is_computed, date_format)
@@ -152,13 +153,13 @@ def _date_type(fact: Any, is_compared: bool, date_format: str | None) -> CsvType
         return None
     fix = "Name the format with `date_format`, such as %d/%m/%Y, or save the dates as YYYY-MM-DD."
     if date_format:
-        raise ScoreSqlError(f'holds "{fact.unread["given"]}", which is not as `date_format` says.')
+        raise ScoreSqlError(f'holds "{fact.unread["given"]}", which does not match `date_format`.')
     if is_ambiguous:
         raise ScoreSqlError(
-            f'holds dates like "{fact.date}", whose day and month could be either. {fix}'
+            f'holds dates like "{fact.date}", whose day and month cannot be told apart. {fix}'
         )
     odd = next((text for text in fact.unread.values() if text != fact.date), fact.date)
     raise ScoreSqlError(
-        f'holds dates like "{fact.date}", but "{odd}" cannot be read as one of their kind. {fix} '
+        f'holds dates like "{fact.date}", but "{odd}" is not a date of that form. {fix} '
         "List any mark of a missing date in `missing`."
     )

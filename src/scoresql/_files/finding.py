@@ -36,7 +36,7 @@ def files_of(path: Path) -> list[Path]:
         {_checked(f, may_be_empty=True) for f in shown if f.is_file() and f.stat().st_size}
     )
     if not files:
-        raise ScoreSqlError(f"{path} stands for no file with data in it. Check the path.")
+        raise ScoreSqlError(f"{path} matches no file that has data. Check the path.")
     if len(kinds := sorted({(format_of(file), file.suffix.lower()) for file in files})) > 1:
         suffixes = ", ".join(suffix or "none" for _, suffix in kinds)
         raise ScoreSqlError(

@@ -55,7 +55,7 @@ class Gate:
         known = [n for n, kind in request.columns.items() if kind not in (Kind.CLASS, Kind.NAME)]
         if column not in known:
             raise ScoreSqlError(
-                f"{request.name} has no column {column!r} to require of. "
+                f"{request.name} has no column {column!r} for a gate to check. "
                 + suggestion(column, known)
             )
         text = f"{column} {test} {' '.join(limit.split())}"

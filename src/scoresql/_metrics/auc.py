@@ -17,17 +17,27 @@ from scoresql._model.request import Checks, Request
 def request(
     cases: Cases,
     /,
-    ci: Annotated[float | None, Option("Add DeLong's interval, such as 0.95.")] = None,
+    ci: Annotated[
+        float | None, Option("Add DeLong's confidence interval at this level, such as 0.95.")
+    ] = None,
     *,
-    max_fpr: Annotated[float | None, Option("Add the partial area up to this rate.")] = None,
+    max_fpr: Annotated[
+        float | None, Option("Add the partial AUC up to this false positive rate.")
+    ] = None,
     bins: Annotated[
-        int | None, Option("Bin the scores instead of sorting them; adds bounds.", "whole", "N")
+        int | None,
+        Option(
+            "Approximate AUC from this many bins instead of sorting the scores, and add "
+            "bounds for the exact value.",
+            "whole",
+            "N",
+        ),
     ] = None,
 ) -> Request:
     """The exact area under the ROC curve for each group.
 
     Args:
-        ci: Add DeLong's standard error, and an interval of this coverage.
+        ci: Add DeLong's standard error, and a confidence interval at this level.
         max_fpr: Add the area up to this false positive rate, raw and standardized.
         bins: Count the scores in about this many bins instead of sorting them, and add bounds
             between which the exact area is certain to lie.
@@ -88,8 +98,8 @@ METRIC = Metric(
         Answer(
             {"roc_auc": [_BY_REFERENCE]},
             cases={"where": Sql("p IN (0.9, 0.1)")},
-            title="estimated by a reference",
-            estimated={"reference": NORTH, "bins": 2},
+            title="estimated from a baseline",
+            estimated={"baseline": NORTH, "bins": 2},
         ),
         Answer(
             {"group_count": [2], "roc_auc": [(3 * 5.5 / 9 + 1) / 4]},

@@ -22,7 +22,7 @@ def request(cases: Cases, /) -> Request:
 
 METRIC = Metric(
     name="backtest",
-    purpose="Jeffreys' and Spiegelhalter's tests of the predicted rate, usually by rating grade.",
+    purpose="Test whether the predicted rate came true, by Jeffreys' and Spiegelhalter's tests.",
     example="loans.csv --label defaulted --score pd --by grade",
     request=request,
     is_exported=False,

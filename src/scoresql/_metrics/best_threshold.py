@@ -28,15 +28,23 @@ def request(
     cases: Cases,
     /,
     goal: Annotated[
-        str, Option("What the threshold should be best at.", "choice", "GOAL", list(_GOALS))
+        str, Option("What the threshold should optimise.", "choice", "GOAL", list(_GOALS))
     ],
     *,
     fp_cost: Annotated[float | Column | None, FP_COST] = None,
     fn_cost: Annotated[float | Column | None, FN_COST] = None,
-    min_precision: Annotated[float | None, Option("For recall: the least precision.")] = None,
-    max_fpr: Annotated[float | None, Option("For recall: the most false positive rate.")] = None,
-    min_recall: Annotated[float | None, Option("For precision: the least recall.")] = None,
-    k: Annotated[float | None, Option("For top: the budget of alerts.")] = None,
+    min_precision: Annotated[
+        float | None, Option("With --goal recall: the lowest precision to accept.")
+    ] = None,
+    max_fpr: Annotated[
+        float | None, Option("With --goal recall: the highest false positive rate to accept.")
+    ] = None,
+    min_recall: Annotated[
+        float | None, Option("With --goal precision: the lowest recall to accept.")
+    ] = None,
+    k: Annotated[
+        float | None, Option("With --goal top: the most cases that may be flagged.")
+    ] = None,
 ) -> Request:
     """The confusion matrix at the score that best meets a goal; among equals, the strictest.
 
@@ -66,12 +74,12 @@ def request(
 
 def _outside_budget(result: Table) -> Iterator[str]:
     if result.n_excluded and result.request.options["goal"] == "top":
-        yield "The rows left out take no place in the budget. `top` ranks every scored row."
+        yield ("Rows without a label do not count towards `k` here. `top` ranks every scored row.")
 
 
 METRIC = Metric(
     name="best_threshold",
-    purpose="The best threshold for f1, youden, cost, prevalence, recall, precision or top.",
+    purpose="The threshold that best meets a goal, such as the highest F1 or the lowest cost.",
     example="scores.csv --label y --score p --goal cost --fp-cost 1 --fn-cost 20",
     request=request,
     warnings=[_outside_budget],
@@ -87,6 +95,7 @@ METRIC = Metric(
         {"goal": "top", "k": 4},
     ],
     plot="confusion",
-    undefined="no threshold meets the goal, or a class or a side of it has no cases",
+    undefined="no threshold meets the goal, a class has no cases, or the threshold flags all cases "
+    "or none",
     answers=[Answer({"threshold": [0.9], "f1": [2 / 3]}, {"goal": "f1"}, NORTH)],
 )

@@ -21,7 +21,13 @@ def request(
     bins: Annotated[int, BINS] = 10,
     *,
     strategy: Annotated[
-        str, Option("How to cut the bins.", "choice", None, _STRATEGIES)
+        str,
+        Option(
+            "uniform gives bins of equal width, and quantile gives bins of equal weight.",
+            "choice",
+            None,
+            _STRATEGIES,
+        ),
     ] = "uniform",
     edges: Annotated[
         Iterable[float] | None,
@@ -35,7 +41,7 @@ def request(
     """
     z = None if ci is None else check.normal_quantile(ci)
     if edges is not None and (strategy, bins) != ("uniform", 10):
-        raise ScoreSqlError("`edges` gives the bins. Leave `bins` and `strategy` out.")
+        raise ScoreSqlError("`edges` already defines the bins. Leave `bins` and `strategy` out.")
     columns = wholes("bin") | scores("low high") | amounts("total")
     return Request(
         METRIC,
@@ -57,7 +63,7 @@ def request(
 
 METRIC = Metric(
     name="calibration",
-    purpose="Mean score against observed rate in each bin.",
+    purpose="The calibration curve: the mean score and the observed rate of positives in each bin.",
     example="scores.csv --label churned --score p --strategy quantile",
     request=request,
     variants=[

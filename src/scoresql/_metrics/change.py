@@ -20,12 +20,13 @@ def request(
     cases: Cases,
     /,
     baseline: Annotated[
-        Described | float, replace(BASELINE, help=f"{BASELINE.help} Or an AUC on record.")
+        Described | float,
+        replace(BASELINE, help=f"{BASELINE.help} It may also be a recorded AUC, such as 0.78."),
     ],
     *,
-    ci: Annotated[float, Option("The interval's coverage.")] = 0.95,
+    ci: Annotated[float, Option("The level of the confidence interval.")] = 0.95,
 ) -> Request:
-    """The test of this AUC less that of other rows, such as those of development.
+    """Test this AUC minus the AUC of a baseline, such as the rows of development.
 
     `baseline` may also be an AUC on record, such as 0.78, which is taken to have no error.
     """
@@ -55,7 +56,7 @@ def request(
 
 METRIC = Metric(
     name="change",
-    purpose="The test of AUC against that of a baseline's rows, or one on record.",
+    purpose="Test whether AUC differs from a baseline's AUC, or from a recorded value.",
     example="recent.csv --label bad --score p --baseline development.csv",
     request=request,
     warnings=[reversed_area, perfect_area],

@@ -22,32 +22,42 @@ def request(
     cases: Cases,
     /,
     other_score: Annotated[
-        Columns, Option("The scores to compare with. May be repeated.", "columns", "COL")
+        Columns,
+        Option(
+            "The columns of the other models' scores. May be repeated.",
+            "columns",
+            "COLS",
+            preferred_name="challengers",
+        ),
     ],
     *,
     metric: Annotated[
         str, Option("The metric to compare the scores by.", "choice", choices=_METRICS)
     ] = "roc_auc",
-    ci: Annotated[float, Option("The interval's coverage.")] = 0.95,
+    ci: Annotated[float, Option("The level of the confidence interval.")] = 0.95,
     other_higher_is_positive: Annotated[
-        bool | None, Option("Their direction, if not that of --score.", "direction")
+        bool | None,
+        Option("The challengers' direction, if it differs from that of --score.", "direction"),
     ] = None,
 ) -> Request:
-    """A paired test of this score's metric less another score's, on the rows that have both.
+    """A paired test of this score's metric minus a challenger's, on the rows that have both.
 
     AUC is compared by DeLong's test. With "brier" or "log_loss", which need probabilities, a
     negative difference favours this score.
 
-    A list or mapping of others gives a row for each, on the rows that have every score, with
-    Holm's correction of the p-values.
+    `challengers` is a column, or a list or mapping of columns. A list gives a row for each
+    challenger, on the rows that have every score, with Holm's correction of the p-values.
     """
     if cases.kind == "counts":
-        raise ScoreSqlError("compare needs both scores of each case, which counts do not keep.")
+        raise ScoreSqlError(
+            "compare needs both scores of each case, and a table of counts does not keep "
+            "them. Use the table of the scored rows."
+        )
     cases, listed = cases.reading("compare", "label", "score"), {}
     if isinstance(other_score, str | Sql):
-        others = {"other_score": check.column("other_score", other_score)}
+        others = {"other_score": check.column("challengers", other_score)}
     else:
-        listed = check.named_columns("other_score", other_score, 100)
+        listed = check.named_columns("challengers", other_score, 100)
         others = {f"other_score_{n}": column for n, column in enumerate(listed.values(), 1)}
     rises = dict.fromkeys(["score", *others], cases.higher_is_positive)
     if other_higher_is_positive is not None:
@@ -76,8 +86,8 @@ def request(
 
 METRIC = Metric(
     name="compare",
-    purpose="A paired test of this score against others, by AUC, Brier score or log loss.",
-    example="loans.csv --label bad --score p --other-score pts --other-lower-is-positive",
+    purpose="A paired test of this score against challengers, by AUC, Brier score or log loss.",
+    example="loans.csv --label bad --score p --challengers pts --other-lower-is-positive",
     request=request,
     warnings=[reversed_area, perfect_area],
     variants=[

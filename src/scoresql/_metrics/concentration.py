@@ -16,7 +16,7 @@ from scoresql._model.request import Request
 def request(
     cases: Cases,
     /,
-    grade: Annotated[Column, Option("The rating grades.", "column", "COL")],
+    grade: Annotated[Column, Option("The column of rating grades.", "column", "COL")],
     *,
     order: Annotated[Iterable[Any] | None, grades.ORDER] = None,
 ) -> Request:
@@ -32,7 +32,9 @@ def request(
         wholes("n grade_count") | rates("largest_share herfindahl scaled_herfindahl"),
         {"order": listed},
         extras=("unlisted",),
-        if_empty=ScoreSqlError("No row has a grade, or one of `order`. Check the column."),
+        if_empty=ScoreSqlError(
+            "No row has a grade, or no grade is listed in `order`. Check the column of grades."
+        ),
     )
 
 

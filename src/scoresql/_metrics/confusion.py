@@ -21,7 +21,7 @@ def request(
     /,
     threshold: Annotated[
         float | Iterable[float] | None,
-        Option("Predict positive from this score on. May be repeated.", "numbers", "SCORE"),
+        Option("Predict positive at this score and above. May be repeated.", "numbers", "SCORE"),
     ] = None,
     *,
     beta: Annotated[float | None, Option("Add the F-score with this beta.")] = None,

@@ -18,7 +18,10 @@ COLUMNS |= wholes("score_bits")
 def request(
     cases: Cases,
     /,
-    decimals: Annotated[int | None, Option("Round the scores first.", "whole", "N")] = None,
+    decimals: Annotated[
+        int | None,
+        Option("Round the scores to this many decimals before counting them.", "whole", "N"),
+    ] = None,
 ) -> Request:
     """The weight of each class at each score, to save and to read back with `from_counts`.
 
@@ -39,7 +42,7 @@ def request(
 
 METRIC = Metric(
     name="counts",
-    purpose="The counts at each score, which any metric reads back with --from-counts.",
+    purpose="Count each class at each score. Other metrics can read the counts with --from-counts.",
     example="ml.scores --label churned --score p --into ml.counts --key day=2026-01-31",
     request=request,
     variants=[{}, {"decimals": 1}],

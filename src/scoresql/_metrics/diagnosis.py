@@ -26,7 +26,7 @@ _GROUP_TYPES = {
 
 
 def daily_counts(cases: Cases) -> Request:
-    cases = cases.reading("diagnose", *["label"] * ("label" in cases.labels), "score")
+    cases = cases.reading("diagnose", *(["label"] if "label" in cases.labels else []), "score")
     columns = amounts("row_count n") | scores("lowest highest")
     if cases.is_weighted:
         columns |= amounts("total total_squares")

@@ -13,7 +13,7 @@ _ByFeature = Mapping[str, Iterable[float]] | None
 Edges = Annotated[
     _ByFeature,
     Option(
-        "A feature's own bins, such as age=25,40,60. May be repeated.",
+        "Your own bin edges for a feature, such as age=25,40,60. May be repeated.",
         "numbers_by_feature",
         "COL=EDGES",
     ),
@@ -21,7 +21,7 @@ Edges = Annotated[
 Special = Annotated[
     _ByFeature,
     Option(
-        "Values that each get a bin, such as age=-999. May be repeated.",
+        "Special values that each get a bin of their own, such as age=-999. May be repeated.",
         "numbers_by_feature",
         "COL=VALUES",
     ),

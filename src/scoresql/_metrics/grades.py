@@ -38,7 +38,10 @@ def with_grades(
 ) -> Cases:
     """A grade's column is read as a feature, so that a missing grade leaves no row out."""
     if cases.estimate:
-        raise ScoreSqlError(f"{metric} counts grades, and has no use for estimated labels.")
+        raise ScoreSqlError(
+            f"{metric} only counts grades, so it cannot use estimated labels. Leave the "
+            "estimate out."
+        )
     is_text = not order or any(grade.number is None for grade in order)
     return check.with_features(cases.reading(metric), columns, list(columns) * is_text)
 

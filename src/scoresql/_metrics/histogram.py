@@ -19,10 +19,11 @@ def request(
     bins: Annotated[int, BINS] = 20,
     *,
     range: Annotated[
-        tuple[float, float] | None, Option("The range of the bins.", "range", "LOW HIGH")
+        tuple[float, float] | None,
+        Option("The lowest and the highest edge of the bins.", "range", "LOW HIGH"),
     ] = None,
 ) -> Request:
-    """The weight of each class, or without labels of all rows, in bins of equal width."""
+    """Each class's weight in bins of equal width. Without labels, the weight of all rows."""
     bins = check.whole("bins", bins, 1, check.MOST_BINS)
     options = {
         "bins": bins,
@@ -32,7 +33,7 @@ def request(
     has_labels = "label" in cases.labels or bool(cases.estimate)
     columns = wholes("bin") | scores("low high")
     columns |= amounts("positives negatives" if has_labels else "total")
-    cases = cases.reading("histogram", *["label"] * has_labels, "score")
+    cases = cases.reading("histogram", *(["label"] if has_labels else []), "score")
     return Request(METRIC, "histogram", cases, columns, options, negated=(), size=GroupSize(bins))
 
 
@@ -50,7 +51,7 @@ def _limits(given: Any, bins: int) -> tuple[float, float, float]:
 
 METRIC = Metric(
     name="histogram",
-    purpose="The weight of each class, or without labels of all rows, in bins of equal width.",
+    purpose="A histogram of the scores of each class, or of all rows if there are no labels.",
     example="loans.csv --label bad --score points --lower-is-positive --range 300 850",
     request=request,
     variants=[{}, {"bins": 3}, {"range": (0.1, 0.7)}],

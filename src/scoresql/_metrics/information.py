@@ -33,7 +33,7 @@ def request(
 ) -> Request:
     """Each feature's information value. `detail=True` gives its bins' weights of evidence.
 
-    `edges` and `special` are those of `drift`.
+    `edges` and `special` work as in `drift`.
     """
     if cases.estimate:
         raise ScoreSqlError("information judges features by real labels, not by estimated ones.")
@@ -66,7 +66,7 @@ def _lacks_class(result: Table) -> Iterator[str]:
 
 METRIC = Metric(
     name="information",
-    purpose="The information value of each feature, from its bins' weights of evidence.",
+    purpose="The information value: how well each feature separates positives from negatives.",
     example="loans.csv --label bad --features age,income,region --detail",
     request=request,
     warnings=[_lacks_class],

@@ -10,7 +10,9 @@ from scoresql._model.request import Request
 
 def labels(cases: Cases) -> Request:
     """The commonest labels, with their unusable rows."""
-    counts = [f"missing_{role}" for role in cases.numbers] + ["bad_weight"] * cases.is_weighted
+    counts = [f"missing_{role}" for role in cases.numbers]
+    if cases.is_weighted:
+        counts.append("bad_weight")
     columns = classes(" ".join(cases.labels)) | wholes(" ".join(["row_count", *counts]))
     bare = replace(cases.pooled(), features=Features(), estimate=None)
     return Request(_LABELS, "labels", bare, columns)

@@ -21,10 +21,19 @@ def request(
     *,
     depths: Annotated[
         Iterable[float] | None,
-        Option("Cut at these shares, such as 0.01,0.05.", "numbers", "SHARES"),
+        Option(
+            "End the bins at these shares of all cases, such as 0.01,0.05.", "numbers", "SHARES"
+        ),
     ] = None,
     ties: Annotated[
-        str, Option("Share tied scores across a cut, or keep them whole.", "choice", None, _TIES)
+        str,
+        Option(
+            "share splits tied scores between two bins, and keep puts them all into the "
+            "earlier bin.",
+            "choice",
+            None,
+            _TIES,
+        ),
     ] = "share",
 ) -> Request:
     """Lift and gain in bins of equal weight, best first, or in bins that end at `depths`.
@@ -54,7 +63,7 @@ def _depths(given: Any) -> tuple[float, ...]:
 
 METRIC = Metric(
     name="lift",
-    purpose="Lift and gain in bins of equal weight, best first.",
+    purpose="Lift and cumulative gain in bins of equal size, highest scores first.",
     example="scores.csv --label churned --score p --depths 0.01,0.05,0.1",
     request=request,
     variants=[{}, {"bins": 3}, {"depths": [0.1, 0.5]}, {"ties": "keep"}],

@@ -15,11 +15,13 @@ from scoresql._model.request import GroupSize, Request
 def request(
     cases: Cases,
     /,
-    before: Annotated[Column, Option("The earlier grades.", "column", "COL")],
-    after: Annotated[Column, Option("The later grades.", "column", "COL")],
+    before: Annotated[Column, Option("The column of earlier grades.", "column", "COL")],
+    after: Annotated[Column, Option("The column of later grades.", "column", "COL")],
     *,
     order: Annotated[Iterable[Any], grades.ORDER],
-    detail: Annotated[bool, Option("Give the matrix, a row for each pair.", "flag")] = False,
+    detail: Annotated[
+        bool, Option("Give the migration matrix, with a row for each pair of grades.", "flag")
+    ] = False,
 ) -> Request:
     """The shares that stayed, rose and fell between two grades, and how far they moved.
 
@@ -55,7 +57,7 @@ METRIC = Metric(
         {"before": "guess", "after": "y", "order": ["0", "1", "2", "D"], "detail": True},
     ],
     is_exported=False,
-    undefined="no case stayed rated, or none moved that way",
+    undefined="no case has a later grade, or no case moved in that direction",
     undefined_everywhere={
         ("upgrade_bandwidth",): "no case was upgraded",
         ("downgrade_bandwidth",): "no case was downgraded",

@@ -16,14 +16,15 @@ def request(
     cases: Cases,
     /,
     thresholds: Annotated[
-        float | Iterable[float], Option("The risks at which one would act.", "numbers", "RISKS")
+        float | Iterable[float],
+        Option("The probabilities at which you would act, such as 0.05,0.1.", "numbers", "RISKS"),
     ],
 ) -> Request:
     """A decision curve: the benefit of acting on the model, beside that of treating all."""
     given = [check.number("thresholds", value, 0, 1) for value in check.several(thresholds)]
     check.whole("the number of thresholds", len(given), 1, 1000)
     if 1 in given:
-        raise ScoreSqlError("`thresholds` must lie under 1, whose odds are infinite.")
+        raise ScoreSqlError("`thresholds` must be under 1, because the odds of 1 are infinite.")
     return Request(
         METRIC,
         "net_benefit",
@@ -38,7 +39,7 @@ def request(
 
 METRIC = Metric(
     name="net_benefit",
-    purpose="The net benefit of acting on the model at each threshold, beside treating all.",
+    purpose="A decision curve: the net benefit of acting on the model, against treating everybody.",
     example="patients.csv --label cancer --score risk --thresholds 0.05,0.1,0.2",
     request=request,
     variants=[{"thresholds": [0.25, 0.6]}],

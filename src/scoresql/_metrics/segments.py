@@ -25,13 +25,15 @@ def request(
     *,
     bins: Annotated[int, BINS] = 5,
     categorical: Annotated[str | Iterable[str], CATEGORICAL] = (),
-    min_cases: Annotated[int, Option("Leave out segments with fewer rows.", "whole", "N")] = 100,
+    min_cases: Annotated[
+        int, Option("Leave out segments that have fewer rows than this.", "whole", "N")
+    ] = 100,
     edges: Edges = None,
     special: Special = None,
 ) -> Request:
-    """AUC and its 95% interval in each bin of each feature, the surest weakness first.
+    """AUC and its 95% interval in each bin of each feature, with the clearly weakest first.
 
-    `edges` and `special` are those of `drift`.
+    `edges` and `special` work as in `drift`.
     """
     cases = check.with_features(
         cases.reading("segments", "label", "score"), features, categorical, edges, special
@@ -59,7 +61,7 @@ def request(
 
 METRIC = Metric(
     name="segments",
-    purpose="AUC in each bin of each feature, the surest weakness first.",
+    purpose="Find weak segments: AUC in each bin of each feature, clearly lowest first.",
     example="loans.csv --label bad --score p --features age,region",
     request=request,
     warnings=[reversed_area],

@@ -10,13 +10,15 @@ from scoresql._model.fragments import Sql
 from scoresql._model.metric import Option
 
 BINS = Option("The number of bins.", "whole", "N")
-FEATURES = Option("The features, with commas between. May be repeated.", "columns", "COLS")
-CATEGORICAL = Option("Those of them that are categories, though numbers.", "names", "COLS")
-BASELINE = Option("The table or file to compare with.", "baseline", "SOURCE")
-CI = Option("Add intervals of this coverage, such as 0.95.")
+FEATURES = Option("The feature columns, separated by commas. May be repeated.", "columns", "COLS")
+CATEGORICAL = Option(
+    "Numeric features to treat as categories, such as a postcode.", "names", "COLS"
+)
+BASELINE = Option("The baseline: a table or file to compare with.", "baseline", "SOURCE")
+CI = Option("Add confidence intervals at this level, such as 0.95.")
 FP_COST = Option("The cost of a false alarm: a number or a column.", "cost", "COST")
 FN_COST = Option("The cost of a missed positive: a number or a column.", "cost", "COST")
-POINTS = Option('The most points for each group, or "all".', "limit", "N")
+POINTS = Option('The most points of the curve to give for each group, or "all".', "limit", "N")
 
 CONVERT = "Convert the scores first, for example with `recalibrate`."
 
@@ -34,7 +36,10 @@ def with_costs(cases: Cases, **costs: Any) -> tuple[Cases, dict[str, float]]:
     """The cases with the costs that are columns, and those that are numbers."""
     columns = {name: cost for name, cost in costs.items() if isinstance(cost, str | Sql)}
     if columns and cases.kind == "counts":
-        raise ScoreSqlError("Counts keep no column of costs. Give numbers, or name the rows.")
+        raise ScoreSqlError(
+            "A table of counts has no column of costs. Give each cost as a number, or use "
+            "the table of the scored rows."
+        )
     numbers = {n: check.number(n, cost, 0, 1e100) for n, cost in costs.items() if n not in columns}
     named = {name: check.column(name, cost) for name, cost in columns.items()}
     return replace(cases, columns={**cases.columns, **named}), numbers

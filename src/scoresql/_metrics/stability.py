@@ -35,13 +35,13 @@ def request(
 ) -> Request:
     """The population stability index against a baseline, on its quantiles. Needs no labels.
 
-    The baseline may be grouped by some, all or none of our `by`. `detail=True` gives the bins.
-    `edges` cuts the bins at these scores instead: each is `low <= score < high`, and both ends are
-    open. `test=True` adds the p-value of Pearson's chi-squared test.
+    The baseline may be grouped by some, all or none of the same columns. `detail=True` gives the
+    bins. `edges` cuts the bins at these scores instead: each is `low <= score < high`, and both
+    ends are open. `test=True` adds the p-value of Pearson's chi-squared test.
     """
     other = check.cases_of("baseline", baseline)
     if edges is not None and bins != 10:
-        raise ScoreSqlError("`edges` gives the bins. Leave `bins` out.")
+        raise ScoreSqlError("`edges` already defines the bins. Leave `bins` out.")
     cuts = [] if edges is None else check.rising("edges", edges)
     whole = wholes("n") | rates("psi") | p_value(test, detail)
     of_bins = wholes("bin") | scores("low high") | rates("actual_share baseline_share psi")
@@ -61,7 +61,8 @@ def request(
 
 METRIC = Metric(
     name="stability",
-    purpose="The population stability index against a baseline. Needs no labels.",
+    purpose="The population stability index (PSI) of the scores against a baseline. Needs no "
+    "labels.",
     example="recent.csv --score p --by month --baseline development.csv",
     request=request,
     warnings=[few_rows, effective_size],

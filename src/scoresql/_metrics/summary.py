@@ -15,7 +15,7 @@ from scoresql._model.request import Checks, Request
 def request(cases: Cases, /, ci: Annotated[float | None, CI] = None) -> Request:
     """Counts, AUC, Gini, average precision, KS, Brier score and log loss for each group.
 
-    `ci` adds intervals of this coverage for AUC, Gini and average precision.
+    `ci` adds confidence intervals at this level for AUC, Gini and average precision.
     """
     columns = ROW_COUNTS | amounts("positives negatives")
     columns |= rates("prevalence roc_auc gini average_precision ks brier log_loss")

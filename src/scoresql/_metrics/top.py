@@ -19,7 +19,7 @@ _COUNT_UNSCORED = Option("Count the positives that have no score in recall and N
 def request(
     cases: Cases,
     /,
-    k: Annotated[int, Option("The length of the queue.", "whole", "N")],
+    k: Annotated[int, Option("How many of the highest scores to judge.", "whole", "N")],
     *,
     count_unscored: Annotated[bool, _COUNT_UNSCORED] = False,
 ) -> Request:
@@ -81,7 +81,7 @@ def _unscored_positives(result: Table) -> Iterator[str]:
 
 METRIC = Metric(
     name="top",
-    purpose="Precision, recall and NDCG of the first k rows, labelled or not.",
+    purpose="Precision, recall and NDCG of the k rows with the highest scores.",
     example="alerts.csv --label fraud --score p --period day --k 200",
     request=request,
     warnings=[_unscored_positives],

@@ -16,12 +16,12 @@ def request(
     cases: Cases,
     /,
     threshold: Annotated[
-        float | None, Option("Also count the rows flagged from this score on.")
+        float | None, Option("Also count the rows that this threshold flags.")
     ] = None,
 ) -> Request:
     """The scored rows, their mean score and the share that has a label. Needs no labels."""
     knows_labels = "label" in cases.columns and not cases.estimate
-    cases = cases.reading("volume", "score", *["label"] * knows_labels)
+    cases = cases.reading("volume", "score", *(["label"] if knows_labels else []))
     threshold = None if threshold is None else check.number("threshold", threshold)
     columns = ROW_COUNTS | rates("mean_score labelled_share")
     return Request(
@@ -30,13 +30,14 @@ def request(
         replace(cases, keeps_unlabelled=True),
         columns if threshold is None else columns | amounts("flagged") | rates("flag_rate"),
         {"threshold": threshold, "knows_labels": knows_labels},
-        columns_not_requested=("labelled_share",) * (not knows_labels),
+        columns_not_requested=() if knows_labels else ("labelled_share",),
     )
 
 
 METRIC = Metric(
     name="volume",
-    purpose="The scored rows, their mean score, and the share labelled. Needs no labels.",
+    purpose="The number of scored rows, their mean score, and the share that has a label. Needs "
+    "no labels.",
     example="ml.scores --score p --period scored_on --threshold 0.5",
     request=request,
     label_free=("n", "n_excluded", "mean_score", "labelled_share", "flagged", "flag_rate"),

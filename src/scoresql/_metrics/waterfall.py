@@ -22,7 +22,7 @@ def request(cases: Cases, /, bins: Annotated[int, BINS] = 10) -> Request:
 
 METRIC = Metric(
     name="waterfall",
-    purpose="The response rate of each lift bin beside the base rate.",
+    purpose="The rate of positives in each lift bin, and in all rows.",
     example="scores.csv --label purchased --score p --bins 20",
     request=request,
     variants=[{}, {"bins": 3}],

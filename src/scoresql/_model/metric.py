@@ -19,6 +19,8 @@ class Option:
     ] = "number"  # fmt: skip
     metavar: str | None = None
     choices: Sequence[str] = ()
+    # The name that the help and the docs teach, if the argument was released under another.
+    preferred_name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Metric:
     # If it has a meaning without labels, what makes that request of one with labels.
     without_labels: Callable[[Any], Any] | None = None
     # Why a value may be NULL, and for columns that can be NULL in all groups at once, why they are.
-    undefined: str = "a class, or a side of any threshold, has too few cases"
+    undefined: str = "a class has too few cases, or a threshold flags all cases or none"
     undefined_everywhere: Mapping[tuple[str, ...], str] = field(default_factory=dict)
 
     @cached_property

@@ -57,7 +57,7 @@ class Period:
             near = suggestion(str(self.timezone), known)
             raise ScoreSqlError(
                 f"Unknown time zone {self.timezone!r}. `timezone` is UTC or a name such as "
-                f"'Europe/Paris'.{f' {near}' * near.endswith('?')}"
+                f"'Europe/Paris'.{f' {near}' if near.endswith('?') else ''}"
             )
         ends = {"since": self.since, "until": self.until}
         days = {n: e for n, e in ends.items() if e is not None and not isinstance(e, Parameter)}
@@ -144,5 +144,7 @@ def until(
         return dates
     dates = dates or DateRange(period.column, period.timezone, None, None)
     if as_of == dt.date.max or (dates.end and dates.end <= as_of):
-        raise ScoreSqlError(f"`as_of` is {as_of}, which is after `until` or too late a day.")
+        raise ScoreSqlError(
+            f"`as_of` is {as_of}, which is after `until`, or too far in the future."
+        )
     return replace(dates, end=as_of + dt.timedelta(1))

@@ -90,14 +90,15 @@ class Request:
     def __post_init__(self) -> None:
         if self.cases.estimate and self.checks.squares:
             raise ScoreSqlError(
-                "Estimated labels are no sample, so they have no intervals, tests or counts to "
-                f"save. Ask {self.name} of the real labels, or leave `ci` out."
+                "Estimated labels are not observations, so they give no intervals, tests or "
+                f"counts to save. Run {self.name} on the real labels, or leave `ci` out."
             )
         for name in self.cases.by:
             if name.lower() in self.columns:
                 raise ScoreSqlError(
                     f"The `by` column {name!r} has the name of a result column of {self.name}. "
-                    f"Give it another: by={{'my_{name}': {name!r}}}, or --by sql:{name}."
+                    f"Give the column another name: by={{'my_{name}': {name!r}}}, or --by "
+                    f"sql:{name}."
                 )
 
     @property
@@ -113,7 +114,7 @@ class Request:
     def purpose(self) -> str:
         notes = [self.metric.purpose]
         if self.cases.estimate:
-            basis = "the reference's rates" if self.cases.reference else "the scores"
+            basis = "the baseline's rates" if self.cases.reference else "the scores"
             notes.append(f"It is estimated from {basis}, without labels.")
         if self.average:
             notes.append("It is averaged over groups.")
@@ -222,6 +223,11 @@ class Table:
 
 def printable(text: str) -> str:
     return text if text.isprintable() else repr(text)
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as: 1 day, or 1,200 days"""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def group_name(row: Mapping[str, Any], keys: Sequence[str]) -> str:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from scoresql._model.arguments import no_url, plain, several
+from scoresql._model.arguments import plain, refuse_url, several
 from scoresql._model.errors import ScoreSqlError, suggestion
 from scoresql._model.parameters import Parameter
 from scoresql._model.request import Request
@@ -34,7 +34,7 @@ class Target:
 
     @classmethod
     def checked(cls, request: Request, table: Any, key: Any, replace: Any = None) -> "Target":
-        no_url("the table to save into", table)
+        refuse_url("the table to save into", table)
         if not isinstance(table, str) or not table:
             raise ScoreSqlError(f"The table to save into must be named by text, not {table!r}.")
         if not isinstance(key, Mapping | None):
@@ -51,8 +51,8 @@ class Target:
         replaced = () if replace is None else several(replace)
         for name in replaced:
             if name not in request.groups:
-                fix = suggestion(str(name), request.groups) if request.groups else "It has none."
+                fix = suggestion(str(name), request.groups) if request.groups else "There are none."
                 raise ScoreSqlError(
-                    f"`replace` names {name!r}, which is no `by` column of the result. {fix}"
+                    f"`replace` names {name!r}, which is not a `by` column of the result. {fix}"
                 )
         return cls(table, values, tuple(dict.fromkeys(replaced)))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from scoresql._engines.session import Session
-from scoresql._model.cases import LABEL_ROLES, NUMBER_TYPES, TIME_TYPES, Cases
+from scoresql._model.cases import LABEL_ROLES, NUMBER_TYPES, TIME_TYPES, Cases, role_name
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.fragments import Sql
 from scoresql._model.sources import Frame
@@ -34,14 +34,14 @@ def checked(cases: Cases, session: Session) -> dict[str, str]:
     for key, name in zip(cases.feature_keys, cases.features.columns, strict=True):
         if kinds[key] in TIME_TYPES and name not in cases.features.categorical:
             raise ScoreSqlError(
-                f"The feature {name!r} is of type {kinds[key]}. Make a number of it with Sql(...), "
-                "such as an age, or list it in `categorical`."
+                f"The feature {name!r} is of type {kinds[key]}. Convert it to a number with "
+                "Sql(...), such as an age, or list it in `categorical`."
             )
     named = [value for value in (cases.positive, *cases.negatives) if value is not None]
     labels = [label_text(value) for value in (*named, *cases.classes)]
     for role in cases.columns:
         kind = kinds[role]
-        column = f"The {role} column {cases.column_text(role)} is of type {kind}."
+        column = f"The {role_name(role)} column {cases.column_text(role)} is of type {kind}."
         if role not in LABEL_ROLES and kind not in NUMBER_TYPES:
             raise ScoreSqlError(
                 f'{column} Name a numeric column, or convert it with Sql("CAST(... AS ...)").'

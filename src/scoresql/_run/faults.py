@@ -7,7 +7,7 @@ from typing import Any
 
 from scoresql._engines.session import Session, StatementError
 from scoresql._metrics import inspection
-from scoresql._model.cases import Cases, Source
+from scoresql._model.cases import Cases, Source, role_name
 from scoresql._model.errors import (
     AbsentValueError,
     ExtremeWeightsError,
@@ -30,9 +30,8 @@ def count_excluded(request: Request, session: Session) -> int:
         statement = render(inspection.verdict(alone), session.dialect)
         [(fault, _, left_out, total, *extremes)] = session.fetch(statement, reads=[cases]).rows
         if cases is not request.cases and (fault == "no usable rows" or not (fault or total)):
-            name = "baseline" if cases is request.baseline else "reference"
             raise ScoreSqlError(
-                f"The {name} has no usable rows. Check its source, columns and `where`."
+                "The baseline has no usable rows. Check its source, columns and `where`."
             )
         if fault:
             raise _failed_check(fault, extremes, left_out, alone, session)
@@ -60,7 +59,7 @@ def _failed_check(
             stray = min(extremes) if min(extremes) < 0 else max(extremes)
             name, fix = request.name, request.checks.probabilities
             if not fix:
-                name, fix = "An estimate", "Give `estimated` a reference, or convert the scores."
+                name, fix = "An estimate", "Give `estimated` a baseline, or convert the scores."
             message = f"{name} needs probabilities, but {stray!r} is not in [0, 1]. {fix}"
         case "repeated keys":
             return RepeatedKeysError(
@@ -115,7 +114,9 @@ def _refused(error: StatementError, request: Request, session: Session) -> Score
     ):
         return absent
     if "out of range" in reason and "weight" in cases.columns:
-        return ScoreSqlError(f"{reason}. The weights span too wide a range: set the tiniest to 0.")
+        return ScoreSqlError(
+            f"{reason}. The weights span too wide a range. Set the smallest weights to 0."
+        )
     return ScoreSqlError(reason.split("Invalid Input Error: ")[-1])
 
 
@@ -165,12 +166,12 @@ def _nothing_usable(cases: Cases, left_out: int, session: Session) -> ScoreSqlEr
         )
     if cases.reference and cases.reference.by:
         return ScoreSqlError(
-            "There are no usable rows: none has both a score and a group that the reference has. "
+            "There are no usable rows: none has both a score and a group that the baseline has. "
             "Check that both sources spell the groups alike."
         )
     labels = _labels(cases, "label", session) if cases.labels else set()
     seen = sorted(labels - {None})
-    needed = " and ".join(cases.labels + cases.numbers)
+    needed = " and ".join(dict.fromkeys(map(role_name, cases.labels + cases.numbers)))
     message = (
         f"There are no usable rows: none has a usable {needed}. "
         + (f"The labels are {_listed(seen)}. " if seen else "")
@@ -184,7 +185,9 @@ def _nothing_usable(cases: Cases, left_out: int, session: Session) -> ScoreSqlEr
 
 def _label_fix(cases: Cases) -> str:
     if cases.positive is None:
-        return "Only 0/1, -1/1 and booleans are taken as they are: name one with `positive`."
+        return (
+            "Unless the labels are 0/1, -1/1 or booleans, name the positive label with `positive`."
+        )
     return (
         f"That is more than one value besides the positive {cases.positive!r}: check "
         "`positive`, or name the negative label or labels with `negative`."
@@ -207,4 +210,5 @@ def _labels(cases: Cases, role: str, session: Session) -> set[Any]:
 
 
 def _listed(values: list[str]) -> str:
-    return ", ".join(repr(value[:40]) for value in values[:12]) + " and more" * (len(values) > 12)
+    shown = ", ".join(repr(value[:40]) for value in values[:12])
+    return f"{shown} and more" if len(values) > 12 else shown

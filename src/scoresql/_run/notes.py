@@ -29,10 +29,9 @@ def _merged_spellings(cases: Cases, session: Session) -> str | None:
     ).rows
     merged = "; ".join(" and ".join(map(repr, spellings)) for [spellings] in rows[:5])
     advice = "To keep them apart, pass a data frame or Parquet."
-    return (
-        f"In a CSV file letter case is ignored, so one class is made of {merged}. {advice}"
-        * bool(rows)
-    )
+    if not rows:
+        return None
+    return f"In a CSV file letter case is ignored, so one class is made of {merged}. {advice}"
 
 
 def _has_hits(table: Table) -> bool:
@@ -61,6 +60,6 @@ def _unscored_labels(cases: Cases, session: Session) -> str | None:
     if not (count := int(session.fetch(statement, reads=[cases]).rows[0][0])):
         return None
     return (
-        f"{count:,} {'label has' if count == 1 else 'labels have'} no score, and so no part in "
-        "this result. Check that every case was scored, and the keys in `on`."
+        f"{count:,} {'label has' if count == 1 else 'labels have'} no score. Such labels are not "
+        "counted in this result. Check that every case was scored, and the keys in `on`."
     )

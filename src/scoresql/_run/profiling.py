@@ -81,14 +81,14 @@ def _without_empty_type(request: Request, key: str, error: Exception, session: S
     return changed
 
 
-def with_shape(request: Request, session: Session, wish: str) -> Request:
+def with_shape(request: Request, session: Session, requested_plan: str) -> Request:
     """The request, with a look at the first rows if a plan or a check depends on them."""
     if session.bills_reads:
         return request
     ranked = ranked_cases(request)
-    plans = [] if wish == "portable" else fitting(request, session.dialect)
+    plans = [] if requested_plan == "portable" else fitting(request, session.dialect)
     # Of the fast plans, only one with a limit depends on the data: it sorts the smaller class.
-    has_choice = any(wish == "auto" or plan.has_size_limit for plan in plans)
+    has_choice = any(requested_plan == "auto" or plan.has_size_limit for plan in plans)
 
     def looked_at(cases: Cases) -> Cases:
         if not (cases.categorical_keys or (has_choice and cases is ranked)):

@@ -54,29 +54,35 @@ def with_files_read(request: Request, session: Session) -> Request:
     )
 
 
-def prepared(request: Request, session: Session, wish: str, max_rows: int | None = None) -> Planned:
+def prepared(
+    request: Request, session: Session, requested_plan: str, max_rows: int | None = None
+) -> Planned:
     """Probes the request's sources, and chooses its plan."""
-    wish, request = checked_plan(wish), with_files_read(request, session)
+    requested_plan, request = checked_plan(requested_plan), with_files_read(request, session)
     with explained(request, session):
-        request = profiling.with_shape(profiling.with_facts(request, session), session, wish)
+        request = profiling.with_shape(
+            profiling.with_facts(request, session), session, requested_plan
+        )
         if max_rows:
             refuse_early(request, session, max_rows)
-    return planned(request, session.dialect, wish)
+    return planned(request, session.dialect, requested_plan)
 
 
-def written_for(
-    requests: Sequence[Request], dialect: Dialect, db: Database | None, wish: str
+def planned_for_printing(
+    requests: Sequence[Request], dialect: Dialect, db: Database | None, requested_plan: str
 ) -> list[Planned]:
     """The requests, ready to be printed. With `db` they know what `run` would."""
     if db is None:
-        return [planned(_with_present_files(one, dialect), dialect, wish) for one in requests]
+        return [
+            planned(_with_present_files(one, dialect), dialect, requested_plan) for one in requests
+        ]
     with session_for(requests, db, None) as session:
         if session.dialect is not dialect:
             raise ScoreSqlError(
                 f"The SQL is for {dialect.title}, but `db` is {session.dialect.title}. "
                 "Name its dialect, or leave `db` out."
             )
-        return [prepared(request, session, wish) for request in requests]
+        return [prepared(request, session, requested_plan) for request in requests]
 
 
 def _with_present_files(request: Request, dialect: Dialect) -> Request:
@@ -89,8 +95,10 @@ def _with_present_files(request: Request, dialect: Dialect) -> Request:
         return with_files_read(request, session)
 
 
-def run(request: Request, session: Session, wish: str = "auto", max_rows: int = MAX_ROWS) -> Table:
-    return fetched(prepared(request, session, wish, max_rows), session, max_rows)
+def run(
+    request: Request, session: Session, requested_plan: str = "auto", max_rows: int = MAX_ROWS
+) -> Table:
+    return fetched(prepared(request, session, requested_plan, max_rows), session, max_rows)
 
 
 def fetched(chosen: Planned, session: Session, max_rows: int = MAX_ROWS) -> Table:
@@ -130,7 +138,7 @@ def computed(
     return Table(request, [], n_excluded)
 
 
-def explain(request: Request, session: Session, wish: str) -> str:
+def explain(request: Request, session: Session, requested_plan: str) -> str:
     dialect, request = session.dialect, with_files_read(request, session)
     if not dialect_macros(dialect).explain:
         raise ScoreSqlError(f"{dialect.title} cannot explain a query. Print its SQL instead.")
@@ -138,8 +146,8 @@ def explain(request: Request, session: Session, wish: str) -> str:
         request = profiling.with_facts(request, session)
         # A plan may be wanted precisely because the rows cannot be read.
         with suppress(StatementError):
-            request = profiling.with_shape(request, session, wish)
-        statement = protected(select(planned(request, dialect, wish), dialect), dialect)
+            request = profiling.with_shape(request, session, requested_plan)
+        statement = protected(select(planned(request, dialect, requested_plan), dialect), dialect)
         found = session.fetch(
             *fill_all(dialect_macros(dialect).explain, statement), reads=request.all_cases
         )

@@ -39,14 +39,14 @@ def check_columns(save: Save, table: Rows, fresh: str, session: Session) -> None
         )
     if extra and save.replace and session.rewrites_kept_rows:
         raise ScoreSqlError(
-            f"On {session.dialect.title}, `replace` writes the rows that stay anew, which would "
+            f"On {session.dialect.title}, `replace` rewrites the rows that it keeps, which would "
             f"lose their {', '.join(extra)}. Save into a table without further columns."
         )
     keys = _filled_by_saves(save, extra, fresh, session) if extra else _keys_as_groups(save, table)
     if keys:
         raise ScoreSqlError(
-            f"The key leaves out {', '.join(keys)}, which rows of {target.table} have, so the save "
-            "could replace other rows than its own. Add that to `key`"
+            f"The key leaves out {', '.join(keys)}, which rows of {target.table} have, so the "
+            "save could replace rows that are not its own. Add that column to `key`"
             + (" or `by`, or give a column of your own a default." if extra else " or `replace`.")
         )
 

@@ -1,10 +1,10 @@
 """Warns of what the numbers do not show."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from scoresql._model.cases import role_name
 from scoresql._model.columns import Kind
 from scoresql._model.errors import warn_caller
 from scoresql._model.request import Request, Table, for_groups, group_name
@@ -19,7 +19,7 @@ def warn(result: Table, *, is_whole: bool = True) -> None:
         *_undefined(request, result),
         *(message for warning in request.metric.warnings for message in warning(result)),
     ]
-    for message in filter(None, [*found, str(empty) * is_empty]):
+    for message in filter(None, [*found, str(empty) if is_empty else None]):
         warn_caller(message)
 
 
@@ -28,10 +28,10 @@ def _left_out(request: Request, result: Table) -> str | None:
         return None
     cases = request.cases
     labels = cases.labels if request.needs_labels else []
-    roles = dict.fromkeys(re.sub(r"_\d+$", "", role) for role in labels + cases.numbers)
+    roles = dict.fromkeys(map(role_name, labels + cases.numbers))
     other_labels = ", or a label that is neither `positive` nor `negative`"
     if cases.reference and cases.reference.by:
-        other_labels = ", or because the reference has no labelled rows of their group"
+        other_labels = ", or because the baseline has no labelled rows of their group"
     elif not cases.negatives or not labels:
         other_labels = ""
     return (
@@ -63,7 +63,7 @@ def _undefined(request: Request, result: Table) -> Iterator[str]:
 def _reason(names: tuple[str, ...], is_empty: bool, request: Request) -> str:
     reference = request.cases.reference
     if is_empty and reference and reference.by:
-        return "the reference has no labelled rows of that group, or the group has no scores"
+        return "the baseline has no labelled rows of that group, or the group has no scores"
     if is_empty:
         return "no row there is usable, as when its labels have not come yet"
     return request.metric.undefined_everywhere.get(names, request.metric.undefined)

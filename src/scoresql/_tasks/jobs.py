@@ -53,7 +53,7 @@ def run(
     tasks: Sequence[Task],
     db: Database | None,
     timeout: float | None,
-    wish: str = "auto",
+    requested_plan: str = "auto",
     max_rows: int = MAX_ROWS,
 ) -> list[Outcome]:
     """If no row has a label yet, and some task needs none, the tasks that do are left out. If the
@@ -66,9 +66,9 @@ def run(
             if task.target:
                 refuse_own_source(task.request, task.target, session.dialect)
         try:
-            done = _computed(tasks, session, wish, max_rows)
+            done = _computed(tasks, session, requested_plan, max_rows)
         except RepeatedKeysError as error:
-            done = _without_labels(tasks, error, session, wish, max_rows)
+            done = _without_labels(tasks, error, session, requested_plan, max_rows)
     for task in tasks:
         if task in done:
             saved_rows = done[task].saved
@@ -81,7 +81,7 @@ def run(
 
 
 def _computed(
-    tasks: Sequence[Task], session: Session, wish: str, max_rows: int
+    tasks: Sequence[Task], session: Session, requested_plan: str, max_rows: int
 ) -> dict[Task, Outcome]:
     """Saves come last, together."""
     may_wait = not all(task.request.needs_labels for task in tasks)
@@ -92,13 +92,15 @@ def _computed(
         }
         for task in (task for task in tasks if not task.target):
             try:
-                done[task] = Outcome(task, runner.run(requests[task], session, wish, max_rows))
+                done[task] = Outcome(
+                    task, runner.run(requests[task], session, requested_plan, max_rows)
+                )
             except NoLabelsError:
                 if not may_wait:
                     raise
         # Ahead of the transaction, since on DuckDB a fault's cause cannot be sought inside one.
         wanted = [
-            (runner.prepared(requests[task], session, wish), task.target, task.is_fetched)
+            (runner.prepared(requests[task], session, requested_plan), task.target, task.is_fetched)
             for task in saved
             if task.target
         ]
@@ -107,18 +109,22 @@ def _computed(
 
 
 def _without_labels(
-    tasks: Sequence[Task], error: ScoreSqlError, session: Session, wish: str, max_rows: int
+    tasks: Sequence[Task],
+    error: ScoreSqlError,
+    session: Session,
+    requested_plan: str,
+    max_rows: int,
 ) -> dict[Task, Outcome]:
     """Runs the tasks that can do without the table of labels. Raises if there are others."""
     requests = {task: without_labels(task.request, session) for task in tasks}
     free = {task: replace(task, request=one) for task, one in requests.items() if one}
     if len(free) == len(tasks):
         warn_caller(f"{error} Until then, labelled_share is NULL.")
-        done = _computed(list(free.values()), session, wish, max_rows)
+        done = _computed(list(free.values()), session, requested_plan, max_rows)
         return {task: replace(done[one], task=task) for task, one in free.items()}
     if not (saved := [task for task in free.values() if task.target]):
         raise error
-    _computed(saved, session, wish, max_rows)
+    _computed(saved, session, requested_plan, max_rows)
     names = ", ".join(task.request.title for task in saved)
     raise ScoreSqlError(f"{error} Only the metrics that need no labels were saved: {names}.")
 
@@ -135,7 +141,7 @@ def _warn_of_cut_periods(outcome: Outcome, dialect: Dialect) -> None:
 
 
 def script(
-    tasks: Sequence[Task], dialect: Dialect, wish: str = "auto", is_bare: bool = False
+    tasks: Sequence[Task], dialect: Dialect, requested_plan: str = "auto", is_bare: bool = False
 ) -> str:
     if is_bare and not dialect.drivers_take_scripts:
         raise ScoreSqlError(
@@ -143,7 +149,9 @@ def script(
             "a script for it. Leave --bare out, and run the script with "
             f"`{dialect.client.format('FILE')}`."
         )
-    chosen = runner.written_for([task.request for task in tasks], dialect, None, wish)
+    chosen = runner.planned_for_printing(
+        [task.request for task in tasks], dialect, None, requested_plan
+    )
     pairs = list(zip(chosen, (task.target for task in tasks), strict=True))
     saved = [(one, target) for one, target in pairs if target]
     return job_script(saved, [one for one, target in pairs if not target], dialect, is_bare)

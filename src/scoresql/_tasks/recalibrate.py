@@ -83,7 +83,7 @@ class Task:
 
 
 def statement(request: Request, dialect: Dialect) -> str:
-    return script(runner.written_for([request], dialect, None, "auto")[0], dialect)
+    return script(runner.planned_for_printing([request], dialect, None, "auto")[0], dialect)
 
 
 def recalibrated(request: Request, method: str, session: Session) -> Recalibrated:

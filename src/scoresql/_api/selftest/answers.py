@@ -22,7 +22,7 @@ Check = tuple[str, Callable[[], str | None]]
 def checks(session: Session, source: Source) -> Iterator[Check]:
     for metric in METRICS:
         for answer in metric.answers:
-            words = [metric.name, "multiclass" * metric.is_multiclass, answer.title]
+            words = [metric.name, "multiclass" if metric.is_multiclass else "", answer.title]
             request = _request(metric, answer, source)
             yield (
                 ", ".join(filter(None, words)),
@@ -45,7 +45,7 @@ def _request(metric: Metric, answer: Answer, source: Source) -> Request:
         cases = Classes(source, label="label", **answer.cases)
     elif (estimated := answer.estimated) is not None:
         given: dict[str, Any] = {
-            k: scores(v) if k == "reference" else v for k, v in estimated.items()
+            k: scores(v) if k == "baseline" else v for k, v in estimated.items()
         }
         cases = scores(answer.cases).estimated(**given)
     else:
@@ -56,8 +56,10 @@ def _request(metric: Metric, answer: Answer, source: Source) -> Request:
 
 def wrong_values(request: Request, wanted: Mapping[str, Any], session: Session) -> str | None:
     """`wanted` holds the values of some columns."""
-    for wish in ["portable", *["fast"] * bool(fitting(request, session.dialect))]:
-        rows = runner.run(request, session, wish).to_dicts()
+    for requested_plan in (
+        ["portable", "fast"] if fitting(request, session.dialect) else ["portable"]
+    ):
+        rows = runner.run(request, session, requested_plan).to_dicts()
         found = {column: [row[column] for row in rows] for column in wanted}
         if wrong := [c for c, values in wanted.items() if not agree(found[c], list(values))]:
             return "; ".join(f"{c} is {found[c]}, not {wanted[c]}" for c in wrong)

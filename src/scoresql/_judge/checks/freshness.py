@@ -70,7 +70,9 @@ def _rhythm(history: History) -> tuple[Series, str]:
     unfinished = start_of(history.period, as_of + dt.timedelta(1))
     series = [(start, rows) for start, rows in series_of(history) if start < unfinished]
     latest = history.samples[-1]
-    return series + [(unfinished, latest.counts.rows)] * (latest.start == unfinished), history.unit
+    if latest.start == unfinished:
+        series = [*series, (unfinished, latest.counts.rows)]
+    return series, history.unit
 
 
 def _silence(series: Series) -> Series:

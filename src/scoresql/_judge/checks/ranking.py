@@ -79,5 +79,7 @@ def meaning_of(area: float, margin: float) -> tuple[str, str]:
     if area + margin < 0.5 and area < 1 - NEAR_CHANCE:
         return ", worse than chance", "check whether the score or the label is reversed"
     if area < NEAR_CHANCE:
-        return ", no better than chance", "check the model's inputs and the join to the labels"
+        degree = "hardly" if area - margin > 0.5 and area > 0.52 else "no"
+        advice = "check the model's inputs and the join to the labels"
+        return f", {degree} better than chance", advice
     return "", "look at `segments` and `drift` for the cause, or retrain the model"

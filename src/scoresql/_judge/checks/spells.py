@@ -9,6 +9,7 @@ from scoresql._judge.changes import Points, bar_for, jitter, pooled
 from scoresql._judge.checks.ranking import meaning_of, points_of
 from scoresql._judge.findings import Finding, Standard, graded
 from scoresql._judge.history import History
+from scoresql._model.request import counted
 
 _MOST_PERIODS, _FEWEST_PERIODS = 400, 4
 
@@ -40,7 +41,7 @@ def _spell(points: Points, extra: float, unit: str, standard: Standard) -> Itera
     meaning = meaning_of(area, standard.bar() * math.sqrt(own))[0]
     since, until = points[first].sample.start, points[end].sample.start
     sentence = (
-        f"AUC was {area:.3f}{meaning}, for {end - first} {unit}{'s' * (end - first > 1)} from "
+        f"AUC was {area:.3f}{meaning}, for {counted(end - first, unit)} from "
         f"{since} until {until}, against {usual:.3f} otherwise; find out what happened then."
     )
     # What is over weighs half as much.

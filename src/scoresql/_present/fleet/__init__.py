@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from scoresql._judge.diagnosis import Verdict, by_group, status_of
-from scoresql._model.request import printable
+from scoresql._model.request import counted, printable
 
 
 def as_text(verdicts: Sequence[Verdict], as_of: dt.date) -> str:
@@ -24,7 +24,7 @@ def tally(verdicts: Sequence[Verdict], as_of: dt.date) -> str:
     checks = Counter(one.finding.status for one in verdicts)
     count = groups.total()
     return (
-        f"As of {as_of}, of {count:,} group{'s' * (count != 1)}: {groups['fail']:,} failing, "
+        f"As of {as_of}, of {counted(count, 'group')}: {groups['fail']:,} failing, "
         f"{groups['warn']:,} with a warning, {groups['waiting']:,} waiting for data and "
         f"{groups['ok']:,} fine. "
         f"Of the checks, {checks['ok']:,} ok and {checks['waiting']:,} waiting."

@@ -103,10 +103,8 @@ def _drawing(request: Request) -> Callable[[Picture], None]:
     if not request.metric.plot or (request.average and request.metric.plot != "auc"):
         alike = by_name(is_multiclass=request.metric.is_multiclass).values()
         drawn = ", ".join(metric.name for metric in alike if metric.plot)
-        raise ScoreSqlError(
-            f"{request.title} has no picture{' without a Period' * bool(trends.shown(request))}. "
-            f"These do: {drawn}."
-        )
+        unless = " without a Period" if trends.shown(request) else ""
+        raise ScoreSqlError(f"{request.title} has no picture{unless}. These do: {drawn}.")
     return _DRAWINGS[request.metric.plot]
 
 

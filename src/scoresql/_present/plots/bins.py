@@ -55,6 +55,8 @@ def histogram(picture: Picture) -> None:
         ax.set_yscale("log")
         ax.yaxis.set_major_formatter("{x:,.12g}")
         measure += " (log scale)"
-    beyond = " (the end bins also hold any scores beyond them)" * bool(request.options["limits"])
-    frame(ax, f"Scores{' by class' * (len(sides) > 1)}{rest}", f"Score{beyond}", measure)
+    beyond = " (the end bins also hold any scores beyond them)" if request.options["limits"] else ""
+    frame(
+        ax, f"{'Scores by class' if len(sides) > 1 else 'Scores'}{rest}", f"Score{beyond}", measure
+    )
     legend(ax)

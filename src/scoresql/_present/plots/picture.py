@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
-from scoresql._model.request import Request, group_name
+from scoresql._model.request import Request, counted, group_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -53,7 +53,7 @@ class Picture:
         for rows, colour in zip(groups, colours, strict=False):
             yield rows, {"color": colour, "linewidth": 1.8, "label": self.name(rows[0], keys)}
         others = groups[len(COLOURS) :]
-        label = f"{len(others):,} other group{'s' * (len(others) > 1)}"
+        label = counted(len(others), "other group")
         label += first_of(_MOST_FAINT, len(others), "drawn")
         for place, rows in enumerate(others[:_MOST_FAINT]):
             yield rows, _FAINT | {"label": "" if place else label}

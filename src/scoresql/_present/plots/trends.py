@@ -66,8 +66,8 @@ def over_time(picture: Picture, time: str) -> None:
         frame(
             ax,
             f"{title} over time",
-            _axis_name(picture, time) * (ax is axes[-1]),
-            title * (len(axes) == 1),
+            _axis_name(picture, time) if ax is axes[-1] else "",
+            title if len(axes) == 1 else "",
         )
     legend(first)
 

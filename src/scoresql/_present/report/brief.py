@@ -89,7 +89,10 @@ class Brief:
             featured = check.with_features(cases, features, categorical)
         rating = Rating.checked(grade, grade_order, previous_grade)
         if rating and cases.kind == "counts":
-            raise ScoreSqlError("`grade` needs the rows themselves. For counts, put it in `by`.")
+            raise ScoreSqlError(
+                "`grade` needs the scored rows. With a table of counts, put the grade in "
+                "`by` instead."
+            )
         # The grades have a section of their own, which gives no AUC inside a grade.
         by = {name: one for name, one in cases.by.items() if not (rating and one == rating.grade)}
         day = None if as_of is None else day_of(as_of, cases.period)

@@ -114,7 +114,7 @@ def judged_from(
 
 
 def statements(question: Question, dialect: Dialect) -> str:
-    chosen = runner.written_for(list(question.requests().values()), dialect, None, "auto")
+    chosen = runner.planned_for_printing(list(question.requests().values()), dialect, None, "auto")
     return "\n".join(script(one, dialect) for one in chosen)
 
 

@@ -39,7 +39,10 @@ def histories(
         binned = _by_group(bins.get(group, []), [time] if time else [])
         samples = [
             _sample(
-                start, summed(parts), areas.get(start), binned.get(_key([start] * bool(time)), [])
+                start,
+                summed(parts),
+                areas.get(start),
+                binned.get(_key([start] if time else []), []),
             )
             for start, parts in periods.items()
         ]

@@ -35,7 +35,7 @@ class Question:
     ) -> "Question":
         other = None if baseline is None else check.cases_of("baseline", baseline)
         if cases.estimate or (other and other.estimate):
-            raise ScoreSqlError("diagnose judges real labels, or none. Leave the estimate out.")
+            raise ScoreSqlError("diagnose cannot use estimated labels. Leave the estimate out.")
         diagnosis.findings(cases, [])
         day = None if as_of is None else day_of(as_of, cases.period)
         has_features = check.is_given(features) or check.is_given(categorical)

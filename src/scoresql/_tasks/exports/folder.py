@@ -96,8 +96,8 @@ class Export:
             "",
             "## When a metric has no rows",
             "",
-            "A metric gives no rows on input that fails a check. The script of the checks names "
-            "the fault, and that of the labels shows what the source holds. The fault "
+            "A metric gives no rows on input that fails a check. The checks script names "
+            "the fault, and the labels script shows which labels the source holds. The fault "
             "`not probabilities` concerns only calibration, and confusion without a threshold.",
             "",
             "## How this SQL was checked",
@@ -112,8 +112,7 @@ def _checks(requests: Mapping[str, Request]) -> dict[str, Request]:
     alike: list[tuple[object, list[tuple[str, Request]]]] = []
     for title, request in requests.items():
         for cases in request.all_cases:
-            side = "baseline" if cases is request.baseline else "reference"
-            name = title if cases is request.cases else f"the {side} of {title}"
+            name = title if cases is request.cases else f"the baseline of {title}"
             rows = cases.sources, cases.columns, repr(cases.where), cases.dates, cases.estimate
             if not (known := next((users for one, users in alike if one == rows), None)):
                 alike.append((rows, known := []))

@@ -11,7 +11,7 @@ from scoresql._model.profile import Profile
 from scoresql._model.request import Request
 from scoresql._render.dialect import Dialect
 from scoresql._render.plans import Planned
-from scoresql._run.runner import written_for
+from scoresql._run.runner import planned_for_printing
 from scoresql._tasks.jobs import Task
 
 
@@ -28,14 +28,16 @@ class OpenJob:
     left_out: Sequence[str]
 
     def planned(
-        self, dialect: Dialect, db: Database | None, wish: str, parallel: int | None
+        self, dialect: Dialect, db: Database | None, requested_plan: str, parallel: int | None
     ) -> list[Planned]:
         """With `db`, the tables are looked at through the examples."""
         own = [replace(task.request, parallel=parallel) for task in self.tasks]
-        offline = written_for(own, dialect, None, wish)
+        offline = planned_for_printing(own, dialect, None, requested_plan)
         if db is None:
             return offline
-        probed = written_for([task.request for task in self.examples], dialect, db, wish)
+        probed = planned_for_printing(
+            [task.request for task in self.examples], dialect, db, requested_plan
+        )
         return [
             replace(theirs, request=_knowing(ours.request, theirs.request))
             for ours, theirs in zip(offline, probed, strict=True)

@@ -20,7 +20,7 @@ from scoresql._render.rights import tables_read
 from scoresql._render.saves import Save
 from scoresql._render.templates import fill, fill_all, macros
 from scoresql._render.tokens import verbatim
-from scoresql._run.runner import written_for
+from scoresql._run.runner import planned_for_printing
 from scoresql._tasks.exports.folder import INDEX, UNDO, markdown
 from scoresql._tasks.exports.gates import GateSql
 from scoresql._tasks.exports.open_job import OpenJob
@@ -78,7 +78,7 @@ class Procedure:
         statements: dict[str, str] = {}
         for task in (task for task in self.job.examples if task.target):
             assert task.target
-            [chosen] = written_for([task.request], self.dialect, None, "auto")
+            [chosen] = planned_for_printing([task.request], self.dialect, None, "auto")
             save = Save(chosen, task.target, self.dialect, "unused")
             source = sources.describe(chosen.request.cases, self.dialect)
             shape = macros(self.dialect, "statements/procedure/body").shape

@@ -16,7 +16,7 @@ from scoresql._present.report.order import in_natural_order
 from scoresql._run import runner
 from scoresql._tasks.copies import copied
 from scoresql._tasks.report import histograms, rating, reviewing
-from scoresql._tasks.report.asking import Asker, request_of
+from scoresql._tasks.report.queries import QueryRunner, request_of
 
 _RARE_DEPTHS = (0.001, 0.005, 0.01, 0.05, 0.1, 0.25, 0.5)
 
@@ -37,7 +37,7 @@ def found_in(session: Session, brief: Brief, progress: Callable[[str], None]) ->
     wanted += [*reviewing.read_by(brief), *rating.read_by(brief)]
     wanted += [replace(brief.cases, by={name: one}) for name, one in brief.attributes.items()]
     with copied(wanted, session) as on_copy:
-        return _found(Asker(session, on_copy, progress), brief, further)
+        return _found(QueryRunner(session, on_copy, progress), brief, further)
 
 
 def _further_requests(brief: Brief) -> dict[str, Request]:
@@ -69,11 +69,13 @@ def _class_sizes(cells: Row) -> tuple[float, float]:
     return cells["tp"] + cells["fn"], cells["fp"] + cells["tn"]
 
 
-def _summaries(ask: Asker, cases: Cases, title: str, ci: float | None) -> list[Row]:
+def _summaries(ask: QueryRunner, cases: Cases, title: str, ci: float | None) -> list[Row]:
     return _with_class_sizes(ask, cases, ask("summary", cases, title, ci=ci), title)
 
 
-def _with_class_sizes(ask: Asker, cases: Cases, summaries: list[Row], title: str) -> list[Row]:
+def _with_class_sizes(
+    ask: QueryRunner, cases: Cases, summaries: list[Row], title: str
+) -> list[Row]:
     sizes = [(row["positives"] or 0, row["negatives"] or 0) for row in summaries]
     if "weight" in cases.columns:
         rows = ask.rows(_class_sizes_request(cases), f"class sizes of {title}")
@@ -82,7 +84,7 @@ def _with_class_sizes(ask: Asker, cases: Cases, summaries: list[Row], title: str
     return [row | {"class sizes": size, "smaller class": min(size)} for row, size in pairs]
 
 
-def _found(ask: Asker, brief: Brief, further: dict[str, Request]) -> Findings:
+def _found(ask: QueryRunner, brief: Brief, further: dict[str, Request]) -> Findings:
     cases, whole = brief.cases, replace(brief.cases, by={})
     ci: float | None = 0.95
     try:
@@ -158,7 +160,7 @@ def _found(ask: Asker, brief: Brief, further: dict[str, Request]) -> Findings:
 
 
 def _groups(
-    ask: Asker, cases: Cases, summary: Row, ci: float | None, is_tested: bool
+    ask: QueryRunner, cases: Cases, summary: Row, ci: float | None, is_tested: bool
 ) -> tuple[list[Row], tuple[float, float]]:
     """The groups, and the cases of each class in all of them."""
     groups = _summaries(ask, cases, "groups", ci) if cases.by else []
@@ -172,7 +174,9 @@ def _groups(
     return in_natural_order(groups, list(cases.by)), (positives, negatives)
 
 
-def _periods(ask: Asker, cases: Cases, ci: float | None, are_probabilities: bool) -> list[Row]:
+def _periods(
+    ask: QueryRunner, cases: Cases, ci: float | None, are_probabilities: bool
+) -> list[Row]:
     if not cases.period:
         return []
     whole, cases = replace(cases, by={}), replace(cases, by={"period": cases.period})

@@ -5,12 +5,14 @@ from itertools import pairwise
 
 from scoresql._model.cases import Cases
 from scoresql._present.report.findings import Row, ScoreAxis, is_rare
-from scoresql._tasks.report.asking import Asker
+from scoresql._tasks.report.queries import QueryRunner
 
 _BINS_IN_A_DECADE = 6
 
 
-def gathered(ask: Asker, whole: Cases, roc: list[Row], summary: Row) -> tuple[list[Row], ScoreAxis]:
+def gathered(
+    ask: QueryRunner, whole: Cases, roc: list[Row], summary: Row
+) -> tuple[list[Row], ScoreAxis]:
     are_probabilities, bulk = summary["brier"] is not None, _bulk(roc)
     if are_probabilities and is_rare(summary) and bulk and roc[1]["threshold"] > 1e-7:
         return _logarithmic(ask, whole, bulk[0], roc[1]["threshold"]), "logarithmic"
@@ -21,7 +23,7 @@ def gathered(ask: Asker, whole: Cases, roc: list[Row], summary: Row) -> tuple[li
     return histogram, "close-up" if span else "whole"
 
 
-def _logarithmic(ask: Asker, whole: Cases, low: float, high: float) -> list[Row]:
+def _logarithmic(ask: QueryRunner, whole: Cases, low: float, high: float) -> list[Row]:
     """Calibration counts both classes between any edges."""
     last = math.ceil(math.log10(high))
     first = min(last - 1, math.floor(math.log10(max(low, 1e-8))))

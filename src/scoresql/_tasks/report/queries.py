@@ -21,7 +21,7 @@ def request_of(metric: str, cases: Cases, **options: Any) -> Request:
 
 
 @dataclass
-class Asker:
+class QueryRunner:
     session: Session
     on_copy: Pointer
     progress: Callable[[str], None]
@@ -31,7 +31,7 @@ class Asker:
     def __call__(self, metric: str, cases: Cases, title: str = "", **options: Any) -> list[Row]:
         return self.rows(request_of(metric, cases, **options), title)
 
-    def of_baseline(self) -> "Asker":
+    def of_baseline(self) -> "QueryRunner":
         """The copy holds none of the baseline's rows."""
         return replace(self, on_copy=lambda cases: cases)
 

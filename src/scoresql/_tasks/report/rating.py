@@ -9,7 +9,7 @@ from scoresql._model.cases import Cases
 from scoresql._model.errors import ScoreSqlError
 from scoresql._present.report.brief import Brief, Rating
 from scoresql._present.report.findings import Grades, Row
-from scoresql._tasks.report.asking import Asker
+from scoresql._tasks.report.queries import QueryRunner
 
 _MOST_GRADES = 120
 
@@ -25,7 +25,7 @@ def read_by(brief: Brief) -> list[Cases]:
     return [replace(whole, by=columns), *graded]
 
 
-def gathered(ask: Asker, brief: Brief, is_tested: bool) -> Grades | None:
+def gathered(ask: QueryRunner, brief: Brief, is_tested: bool) -> Grades | None:
     if not (rating := brief.rating):
         return None
     whole = replace(brief.cases, by={})
@@ -60,7 +60,7 @@ def gathered(ask: Asker, brief: Brief, is_tested: bool) -> Grades | None:
     return Grades(rating.name, order, rows, concentration, shares, moves, matrix)
 
 
-def _observed(ask: Asker, by_grade: Cases) -> list[Row]:
+def _observed(ask: QueryRunner, by_grade: Cases) -> list[Row]:
     """The summary's other columns would judge the ranking inside a grade."""
     title, name = "classes of grades", next(iter(by_grade.by))
     ask.tables[title] = [
@@ -70,7 +70,7 @@ def _observed(ask: Asker, by_grade: Cases) -> list[Row]:
     return ask.tables[title]
 
 
-def _refuse_vanished_grades(ask: Asker, by_previous: Cases, order: Sequence[str]) -> None:
+def _refuse_vanished_grades(ask: QueryRunner, by_previous: Cases, order: Sequence[str]) -> None:
     """No mean score tells the place of a grade that only the past has."""
     for row in ask("volume", by_previous, "volume of earlier grades"):
         if row["previous"] is not None and _place(row["previous"], order) == len(order):
@@ -80,7 +80,7 @@ def _refuse_vanished_grades(ask: Asker, by_previous: Cases, order: Sequence[str]
             )
 
 
-def _shares(ask: Asker, whole: Cases, baseline: Cases, rating: Rating) -> list[Row]:
+def _shares(ask: QueryRunner, whole: Cases, baseline: Cases, rating: Rating) -> list[Row]:
     one: dict[str, Any] = {"features": {rating.name: rating.grade}, "categorical": rating.name}
     try:
         return ask("drift", whole, "PSI by grade", baseline=baseline, detail=True, **one)

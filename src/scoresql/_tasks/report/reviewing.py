@@ -10,7 +10,7 @@ from scoresql._model.period import Period
 from scoresql._present.report.brief import Brief
 from scoresql._tasks.diagnose import Diagnosed, judged_from
 from scoresql._tasks.diagnose.question import Question
-from scoresql._tasks.report.asking import Asker
+from scoresql._tasks.report.queries import QueryRunner
 
 # More groups are judged without their periods, which would make a result too long.
 _MOST_WITH_PERIODS = 50
@@ -23,7 +23,7 @@ def read_by(brief: Brief) -> list[Cases]:
 
 
 def diagnosed(
-    ask: Asker, brief: Brief, group_count: int, has_dates: bool
+    ask: QueryRunner, brief: Brief, group_count: int, has_dates: bool
 ) -> tuple[History, Groups, list[Verdict]]:
     """The history of all rows, those of the groups, and the verdicts of both."""
     whole = _run(ask, _of_whole(brief, has_dates), "all rows")
@@ -53,7 +53,7 @@ def _of_whole(brief: Brief, has_dates: bool) -> Question:
     )
 
 
-def _run(ask: Asker, question: Question, title: str) -> Diagnosed:
+def _run(ask: QueryRunner, question: Question, title: str) -> Diagnosed:
     # The summary has the AUC of all rows already.
     known = {} if question.cases.by else {"auc": ask.tables["summary"]}
     rows = known | {
