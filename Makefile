@@ -5,6 +5,11 @@ PYTHON ?= python3
 demo: .venv-demo/ready
 	mkdir -p build
 	.venv-demo/bin/scoresql demo --report build/report.html
+	cd build && ../.venv-demo/bin/python ../examples/make_predictions.py
+	.venv-demo/bin/scoresql auc predictions --label defaulted --score p --sql postgresql
+	@echo "That is the SQL for a DBA. Next, diagnose finds the one model of four that has broken."
+	.venv-demo/bin/scoresql diagnose build/predictions.csv --label defaulted --score p --by model \
+		--period scored_on --as-of 2026-03-29 --out build/fleet.html || [ $$? -eq 3 ]
 
 test: .venv-test/ready
 	.venv-test/bin/pytest -n auto -m "not slow" $(ARGS)
