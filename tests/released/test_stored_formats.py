@@ -76,3 +76,19 @@ def test_a_job_with_periods_and_a_report_replaces_its_old_rows_by_the_same(store
 def test_counts_saved_by_period_roll_up(stored):
     counted = Scores.from_counts("released_daily_counts", by=Period("period", "month"))
     assert_rows(stored.rows(counted.summary()), [{"n": 16, "n_excluded": 6, "positives": 8}])
+
+
+def test_findings_replace_their_old_rows_and_a_summary_keeps_its_keys(stored, cli, tmp_path):
+    def findings():
+        return stored.execute('SELECT model, "check", as_of FROM released_findings ORDER BY 1, 2')
+
+    released, url = findings(), stored.engine.url.render_as_string(hide_password=False)
+    cli("run", HERE / "0.3.0/job.toml", "--db", url, "--summary", "now.json")
+    assert findings() == released
+    old, new = (
+        json.loads(f.read_text()) for f in (HERE / "0.3.0/summary.json", tmp_path / "now.json")
+    )
+    assert old.keys() <= new.keys()
+    for part in ("saves", "gates", "findings"):
+        assert old[part][0].keys() <= new[part][0].keys()
+    assert_rows(new["results"]["compare"], old["results"]["compare"])
