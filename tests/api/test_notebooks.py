@@ -32,6 +32,19 @@ def test_a_dict_keeps_types_and_missing_values():
     assert Scores(late, label="y", score="p").auc().run()["roc_auc"] == [1]
 
 
+@pytest.mark.parametrize("last", [[], [None]])
+@pytest.mark.parametrize("wrap", [dict, lambda columns: pd.DataFrame(columns, dtype=object)])
+def test_numpy_scalars_in_a_list_are_numbers(wrap, last):
+    given = {
+        "y": np.array([True, False] * 2),
+        "p": np.float32([0.7, 0.1] * 2),
+        "g": np.array([10, 10, 2, 2]),
+    }
+    source = wrap({name: [*values, *last] for name, values in given.items()})
+    result = Scores(source, label="y", score="p", by="g").confusion(0.7).run()
+    assert (result["g"][:2], result["tp"][:2]) == ([2, 10], [1, 1])
+
+
 @pytest.mark.parametrize(
     ("columns", "message"),
     [

@@ -25,7 +25,8 @@ def run_job(
 ) -> JobResult:
     """Run a job file with these parameters: its metrics, saves, gates, findings and report.
 
-    The results leave out what waits for labels, and saved counts or whole curves that have no gate.
+    The results omit metrics that are waiting for labels. They also omit saved counts and saved
+    whole curves, unless these have a gate.
     """
     given = {name: plain(value) for name, value in parameters.items()}
     job = read(Path(path).expanduser(), given)

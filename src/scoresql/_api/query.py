@@ -77,8 +77,8 @@ class Query:
         replaced, in one transaction; with no key the rows are appended. On a Connection, that
         transaction is the caller's, who commits it.
 
-        `replace` names `by` columns, such as "period". Then only those of the key's rows are
-        replaced whose values in these columns occur in the result. A group that `where`,
+        `replace` names `by` columns, such as "period". A saved row is then replaced only if it has
+        the same key, and its values in these columns occur in the new result. A group that `where`,
         `since` or `until` may have left out is never deleted.
         """
         target = Target.checked(self._request, table, key, replace)
@@ -89,8 +89,8 @@ class Query:
     def average(self, over: str | Iterable[str], *, weight: str = "equal") -> "Query":
         """The mean of each rate over the groups of these `by` columns, such as AUC over users.
 
-        Each group counts alike ("equal"), by its "rows" or by its "positives". One in which a rate
-        is undefined has no part in that rate's mean.
+        Each group counts alike ("equal"), by its "rows" or by its "positives". A group whose rate
+        is undefined is left out of that rate's mean.
         """
         return Query(averaged(self._request, over, weight))
 
@@ -122,6 +122,8 @@ def metric_method(
     }
 
     def method(self: Described, /, *first: _Options.args, **given: _Options.kwargs) -> Query:
+        # Otherwise Python's TypeError would name the private function.
+        signature.bind(self, *first, **given)
         for released, name in preferred.items():
             old = first[0] if first else given.pop(released, None)
             first = (one_of(**{name: given.pop(name, None), released: old}), *first[1:])  # type: ignore[assignment]
@@ -136,6 +138,7 @@ def metric_method(
         plain[0] = plain[0].replace(default=None)
         plain.insert(1, plain[0].replace(name=name, kind=inspect.Parameter.KEYWORD_ONLY))
     own = cases.replace(name="self", annotation=cases.empty)
-    method.__signature__ = inspect.Signature([own, *plain], return_annotation=Query)  # type: ignore[attr-defined]
+    signature = inspect.Signature([own, *plain], return_annotation=Query)
+    method.__signature__ = signature  # type: ignore[attr-defined]
     method.__doc__ = request_of.__doc__
     return method

@@ -261,7 +261,7 @@ class Scores:
     def recalibrate(
         self, db: Database | None = None, *, method: str = "isotonic", timeout: float | None = None
     ) -> "Recalibration":
-        """Fit a map from these scores to probabilities that come true, and give it as SQL.
+        """Fit a map from these scores to calibrated probabilities, and give it as SQL.
 
         Each group of `by` gets a map of its own. A `Period` only chooses the dates, by its `since`
         and `until`. Judge the map on other rows than those that it was fitted to.

@@ -74,7 +74,9 @@ def _export(
     require: Annotated[
         list[str] | None,
         option(
-            "With --as dbt: a condition to test on each metric that has its column.", metavar="GATE"
+            "With --as dbt: a condition to test on each metric whose result has the column that "
+            "it names.",
+            metavar="GATE",
         ),
     ] = None,
     settings: Settings = None,

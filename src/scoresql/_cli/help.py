@@ -21,7 +21,7 @@ _TASKS = {
 }
 # Options go by the names of their parameters. Any that is not listed here is the command's own.
 _HEADINGS = {
-    "Rows and columns": "label score by where db",
+    "The data": "label score by where db",
     "Labels and weights": "positive negative predicted weight lower_is_positive",
     "Over time": "period every rolling timezone since until",
     "The baseline": "baseline_where baseline_score baseline_label baseline_weight grouped_baseline",
@@ -43,6 +43,10 @@ UNLISTED = ("--other-score",)
 
 
 class CommandsByTask(TyperGroup):
+    def parse_args(self, context: Any, words: list[str]) -> list[str]:
+        """This help has nothing more to show."""
+        return super().parse_args(context, ["--help"] if words == ["--help-all"] else words)
+
     def format_commands(self, context: Any, formatter: Any) -> None:
         listed = " ".join(_TASKS.values()).split()
         others = " ".join(name for name in self.commands if name not in listed)

@@ -35,7 +35,7 @@ def run(
     max_rows: MaxRows = 1_000_000,
     verbose: Verbose = False,
 ) -> None:
-    """Run a job file: its findings, its metrics, their saves and their gates.
+    """Run a job file: diagnose the models, compute and save the metrics, and check their gates.
 
     \b
     Example:

@@ -42,7 +42,7 @@ def recalibrate(
     timeout: Timeout = None,
     verbose: Verbose = False,
 ) -> None:
-    """Print a SQL expression that turns the scores into probabilities that come true.
+    """Print a SQL expression that turns the scores into calibrated probabilities.
 
     \b
     Example:

@@ -107,6 +107,12 @@ def _readable(frame: Frame) -> Any:
         raise ScoreSqlError(
             f"The frame's columns {alike} differ at most in letter case. Rename one."
         )
+    if frame.library not in _UNTYPED:
+        return data
+    for name, values in frame.data.items():
+        if str(values.dtype) == "object" and (plain := _without_numpy_scalars(values)) is not None:
+            data = data.copy() if data is frame.data else data
+            data[name] = plain
     if frame.library != "pandas":
         return data
     # It knows neither periods nor intervals, such as pd.cut gives.
@@ -118,6 +124,23 @@ def _readable(frame: Frame) -> Any:
         name: "string" for name, kind in kinds.items() if kind.startswith(("period", "interval"))
     }
     return data.astype(odd) if odd else data
+
+
+def _without_numpy_scalars(values: Any) -> Any:
+    """Among Python objects, DuckDB would read NumPy's numbers as text. None if there are none."""
+    import numpy
+
+    numbers = (numpy.integer, numpy.floating, numpy.bool_)
+    if not any(issubclass(kind, numbers) for kind in set(map(type, values))):
+        return None
+
+    def plain(value: Any) -> Any:
+        # By its text, so that a float32 0.7 stays 0.7.
+        if isinstance(value, numpy.floating):
+            return float(str(value))
+        return value.item() if isinstance(value, numbers) else value
+
+    return numpy.array(list(map(plain, values)), dtype=object)
 
 
 def _names(schema: Any) -> list[str]:

@@ -25,7 +25,7 @@ def request(cases: Cases, /) -> Request:
 
 METRIC = Metric(
     name="confusion",
-    purpose="The confusion matrix, with a row for each pair of actual and predicted class.",
+    purpose="The confusion matrix of all the classes.",
     example="pets.csv --label kind --predicted guess --format csv",
     request=request,
     is_multiclass=True,

@@ -37,7 +37,10 @@ def request(
     ci: Annotated[float, Option("The level of the confidence interval.")] = 0.95,
     other_higher_is_positive: Annotated[
         bool | None,
-        Option("The challengers' direction, if it differs from that of --score.", "direction"),
+        Option(
+            "Whether a higher or a lower challenger score means positive. Default: as for --score.",
+            "direction",
+        ),
     ] = None,
 ) -> Request:
     """A paired test of this score's metric minus a challenger's, on the rows that have both.

@@ -19,7 +19,10 @@ _RATES = ("flag_rate", "pass_rate", "tpr", "fpr", "precision")
 _NAMES = " ".join([*_RATES, *(f"{rate}_ratio" for rate in _RATES)])
 _LABEL_FREE = [name for name in rates(_NAMES) | intervals(_NAMES) if "_rate" in name]
 _ATTRIBUTE = Option(
-    "The column that forms the groups, such as sex. Several columns are crossed.", "columns", "COLS"
+    "The column that forms the groups, such as sex. With several columns, each combination of "
+    "values is a group.",
+    "columns",
+    "COLS",
 )
 _REFERENCE = Option(
     "The group to compare with: a value of each attribute, with commas between. "

@@ -38,7 +38,8 @@ def request(
 ) -> Request:
     """Lift and gain in bins of equal weight, best first, or in bins that end at `depths`.
 
-    Tied scores across a cut are shared pro rata; `ties="keep"` leaves them in the earlier bin.
+    Tied rows at a bin's edge are split between the two bins in proportion. `ties="keep"` leaves
+    them in the earlier bin.
     """
     columns = wholes("bin") | rates("depth") | scores("threshold")
     columns |= amounts("total positives negatives")

@@ -25,8 +25,8 @@ def request(
 ) -> Request:
     """The shares that stayed, rose and fell between two grades, and how far they moved.
 
-    `order` lists the grades, best first. A case whose later grade is NULL or not in `order` has
-    left. `detail=True` gives the matrix.
+    `order` lists the grades, best first. A case whose later grade is NULL or not in `order` counts
+    as having left the portfolio. `detail=True` gives the matrix.
     """
     listed = grades.in_order(order)
     columns = wholes("n n_left") | rates("stayed_share upgraded_share downgraded_share")

@@ -61,7 +61,7 @@ def request(
 
 METRIC = Metric(
     name="segments",
-    purpose="Find weak segments: AUC in each bin of each feature, clearly lowest first.",
+    purpose="Find weak segments: AUC in each bin of each feature, with the clearly low ones first.",
     example="loans.csv --label bad --score p --features age,region",
     request=request,
     warnings=[reversed_area],

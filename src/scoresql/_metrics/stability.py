@@ -36,8 +36,9 @@ def request(
     """The population stability index against a baseline, on its quantiles. Needs no labels.
 
     The baseline may be grouped by some, all or none of the same columns. `detail=True` gives the
-    bins. `edges` cuts the bins at these scores instead: each is `low <= score < high`, and both
-    ends are open. `test=True` adds the p-value of Pearson's chi-squared test.
+    bins. `edges` cuts the bins at these scores instead: each bin is `low <= score < high`, the
+    first has no lower limit, and the last no upper limit. `test=True` adds the p-value of Pearson's
+    chi-squared test.
     """
     other = check.cases_of("baseline", baseline)
     if edges is not None and bins != 10:

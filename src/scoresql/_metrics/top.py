@@ -23,7 +23,7 @@ def request(
     *,
     count_unscored: Annotated[bool, _COUNT_UNSCORED] = False,
 ) -> Request:
-    """How good a queue of the `k` first rows is. Rows without a label take places too.
+    """Precision, recall and NDCG of the `k` top-ranked rows. Unlabelled rows count towards `k`.
 
     With `count_unscored`, the positives that have no score count in recall and NDCG, as in
     trec_eval. That is for `Scores.joined`, where the table of labels holds all the positives.

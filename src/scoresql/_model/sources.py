@@ -89,14 +89,18 @@ def _as_arrays(columns: Mapping[Any, Any]) -> dict[str, Any]:
 
     arrays = {}
     for name, values in columns.items():
-        array = numpy.asanyarray(values) if hasattr(values, "__array__") else None
-        if array is None or array.dtype.kind == "U":
+        try:
+            array = numpy.asanyarray(values)
+        except ValueError:
+            raise ScoreSqlError(f"In the source, {name!r} holds lists of unequal length.") from None
+        if array.dtype.kind == "U":
             # NumPy would turn a list's NaN into the text "nan", and DuckDB text into an enum.
             array = numpy.array(values, dtype=object)
         if array.ndim != 1:
+            fix = "Pass one column of it, such as [:, 1]." if array.ndim else "Pass a list."
             raise ScoreSqlError(
                 f"In the source, {name!r} must be an array or list with one value for each row, "
-                f"but its shape is {array.shape}. Of predict_proba's result, pass [:, 1]."
+                f"but its shape is {array.shape}. {fix}"
             )
         # DuckDB reads no unit of time that is longer than a second.
         is_time = array.dtype.kind == "M"

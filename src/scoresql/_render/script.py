@@ -54,7 +54,10 @@ def _sources(request: Request) -> Iterator[str]:
     for title, cases in sides.items():
         if not cases:
             continue
-        columns = [f"{role} {quoted(column)}" for role, column in cases.columns.items()]
+        columns = [
+            f"{role.replace('other_score', 'challenger')} {quoted(column)}"
+            for role, column in cases.columns.items()
+        ]
         columns += [f"by {quoted(cases.selected[key])}" for key in cases.group_keys]
         columns += [f"feature {quoted(column)}" for column in cases.features.columns.values()]
         tables = " with labels from ".join(map(quoted, cases.sources))

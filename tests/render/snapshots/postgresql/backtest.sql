@@ -52,7 +52,7 @@ checked AS (
         END AS input_error
     FROM group_counts
 ),
--- Spiegelhalter's statistic compares the Brier score with what the scores expect of it.
+-- Spiegelhalter's statistic compares the Brier score with its expected value if the scores are calibrated.
 rates AS (
     SELECT
         checked.*,

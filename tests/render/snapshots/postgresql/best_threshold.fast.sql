@@ -128,7 +128,7 @@ candidates AS (
     FROM cumulative
     WHERE input_error IS NULL
 ),
--- The lowest merit that still counts as equal to the best.
+-- The lowest value of the goal that still ties with the best.
 judged AS (
     SELECT
         candidates.*,

@@ -239,7 +239,7 @@ differences AS (
         LEAST(SUM(is_baseline * n) OVER (), SUM((1 - is_baseline) * n) OVER ()) AS fewest_rows
     FROM standard_errors
 ),
--- The difference in standard errors. An error below 1e-13 is rounding.
+-- z is the difference divided by its standard error. A standard error below 1e-13 is rounding noise.
 tested AS (
     SELECT
         differences.*,

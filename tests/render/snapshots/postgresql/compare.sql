@@ -118,7 +118,7 @@ standard_errors AS (
     FROM checked
     WHERE input_error IS NULL
 ),
--- The difference in standard errors. An error below 1e-13 is rounding.
+-- z is the difference divided by its standard error. A standard error below 1e-13 is rounding noise.
 tested AS (
     SELECT
         standard_errors.*,
