@@ -21,7 +21,7 @@ test-all: test .venv-test/ready-all .venv-dbt/ready
 # The metrics on another release of PostgreSQL, from conda-forge: make test-postgresql RELEASE=12
 test-postgresql: .venv-test/ready
 	[ -d .venv-postgresql$(RELEASE) ] || micromamba create --quiet --yes \
-		--prefix "$(CURDIR)/.venv-postgresql$(RELEASE)" -c conda-forge postgresql=$(RELEASE)
+		--prefix "$(CURDIR)/.venv-postgresql$(RELEASE)" -c conda-forge postgresql=$(RELEASE) tzdata
 	PATH="$(CURDIR)/.venv-postgresql$(RELEASE)/bin:$$PATH" .venv-test/bin/pytest -n auto -m "not slow" \
 		-k "pg or procedure" tests/metrics tests/api/test_selftest.py tests/cli/test_procedure.py $(ARGS)
 

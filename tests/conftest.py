@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import warnings
+from collections import defaultdict
 from contextlib import nullcontext
 from dataclasses import replace
 
@@ -41,8 +42,10 @@ SLOW = {
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """Java, Node.js, a browser, an engine's shell and further plans are for `make test-all`."""
+    if not os.environ.get("SCORESQL_TEST_EVERY_CASE"):
+        _thin_out_slow_engines(config, items)
     for item in items:
         given = item.callspec.params if hasattr(item, "callspec") else {}
         needs = {*item.fixturenames, given.get("db"), given.get("engine")}
@@ -51,8 +54,23 @@ def pytest_collection_modifyitems(items):
         if "oracle" in needs:
             item.add_marker(pytest.mark.h2)
         # Each is started by one worker alone.
-        for server in needs & SERVERS:
+        for server in needs & {*SERVERS, "bigquery"}:
             item.add_marker(pytest.mark.xdist_group(server))
+
+
+def _thin_out_slow_engines(config, items):
+    """Spark and Trino take seconds for each statement. They run every test of a metric, but only
+    every fourth of its cases: Spark from the first on, and Trino from the last back."""
+    cases = defaultdict(list)
+    for item in items:
+        db = item.callspec.params.get("db") if hasattr(item, "callspec") else None
+        if db in SERVERS and item.path.parent.name == "metrics":
+            cases[item.path, item.originalname, db].append(item)
+    dropped = set()
+    for (*_, db), some in cases.items():
+        dropped |= set(some) - set(some[:: 4 if db == "spark" else -4])
+    config.hook.pytest_deselected(items=list(dropped))
+    items[:] = [item for item in items if item not in dropped]
 
 
 @pytest.fixture(scope="session")

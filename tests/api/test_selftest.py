@@ -4,7 +4,7 @@ import pytest
 
 from scoresql import Scores
 from scoresql._api import selftest
-from scoresql._api.selftest import answers, growth, rows
+from scoresql._api.selftest import answers, growth, recalibration, rows
 from scoresql._engines.connect import connect
 from scoresql._metrics import by_name
 from tests.support.databases import new_name
@@ -70,6 +70,8 @@ def test_selftest_drops_only_its_own_table(cli, pg, postgresql_url):
 def test_its_rows_and_further_checks_on_the_slowest_engines(db, monkeypatch):
     """Other tests run each metric there."""
     monkeypatch.setattr(answers, "METRICS", answers.METRICS[:1])
+    if db.dialect != "bigquery":
+        monkeypatch.setattr(recalibration, "METHODS", ())
     with connect(db.engine, None) as session:
         outcomes = dict(selftest.run(session, None if db.dialect == "bigquery" else new_name()))
     assert {name: fault for name, fault in outcomes.items() if fault} == {}
