@@ -214,7 +214,6 @@ def test_all_sections_see_one_snapshot_and_share_their_queries(pg, visit, file):
         "calibration",
         "backtest",
         "checks",
-        "checks",
     ]
     page = visit()
     assert sum(cells(page)) == 200

@@ -111,7 +111,7 @@ METRIC = Metric(
     variants=[
         {"attribute": "guess", "threshold": 0.6},
         {"attribute": "guess", "threshold": 0.5, "reference": 0},
-        {"attribute": ["guess", "scored_on"], "threshold": 0.5, "ci": 0.9},
+        {"attribute": ["guess", "y"], "threshold": 0.5, "ci": 0.9},
     ],
     is_exported=False,
     plot="fairness",
