@@ -276,10 +276,7 @@ class _Reader:
         """With any `by`, `period` and `where` of a metric in the place of the job's."""
         own = {name: self._values(options.pop(name), name) for name in _OWN_ROWS if name in options}
         cases, changed = described._cases, copy(described)
-        plain_groups = {
-            name: group for name, group in cases.by.items() if group is not cases.period
-        }
-        by = groups(own["by"]) if "by" in own else plain_groups
+        by = groups(own["by"]) if "by" in own else cases.by_without_period
         by = _with_period(by, own.get("period", cases.period or False))
         where = where_of(own["where"] or None) if "where" in own else cases.where
         changed._cases = replace(cases, where=where).grouped(by)

@@ -202,7 +202,7 @@ def _estimated(
     db: cases.Db = None,
 ) -> "Scores":
     if estimated_from:
-        source, groups = cases.table_or_file(estimated_from, db), _plain_groups(scores)
+        source, groups = cases.table_or_file(estimated_from, db), scores._cases.by_without_period
         if groups and not grouped_baseline:
             warn_caller(
                 f"--estimated-from pools all values of {', '.join(groups)}. If the same score "
@@ -216,10 +216,6 @@ def _estimated(
     if estimated_where:
         raise ScoreSqlError("--estimated-where needs --estimated-from.")
     return scores.estimated() if estimated else scores
-
-
-def _plain_groups(scores: "Scores") -> dict[str, Any]:
-    return {name: one for name, one in scores._cases.by.items() if one is not scores._cases.period}
 
 
 def _alike(scores: "Scores", source: Any, **changes: Any) -> "Scores":
@@ -280,5 +276,5 @@ def baseline(
         kind="scores",
         columns={role: column for role, column in (columns | own).items() if column},
         where=cases.condition(baseline_where),
-        by=_plain_groups(scores) if grouped_baseline else {},
+        by=scores._cases.by_without_period if grouped_baseline else {},
     )

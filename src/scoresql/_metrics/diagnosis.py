@@ -47,7 +47,7 @@ def daily_counts(cases: Cases) -> Request:
 
 def findings(cases: Cases, rows: Sequence[tuple[Any, ...]]) -> Request:
     """It reads no source, but keeps `where`, which decides the saved rows that it may replace."""
-    by = {name: name for name in cases.by if name != cases.period_name}
+    by = {name: name for name in cases.by_without_period}
     types = {name: _type_of([row[place] for row in rows]) for place, name in enumerate(by)}
     bare = Cases("scoresql_findings", {}, by, cases.where)
     known = bare.probed(Profile(dict(zip(bare.group_keys, types.values(), strict=True))))

@@ -22,7 +22,6 @@ def bands(cases: Cases) -> Request:
             "recalibrate fits all periods together, so a Period has no effect except through "
             "`since` and `until`."
         )
-    by = {name: group for name, group in cases.by.items() if name != cases.period_name}
     columns = wholes("n positive_rows negative_rows") | amounts("positives negatives")
     columns |= scores("lowest")
     for class_ in ("positive", "negative"):
@@ -30,7 +29,7 @@ def bands(cases: Cases) -> Request:
     return Request(
         _BANDS,
         "score_bands",
-        replace(cases.reading("recalibrate", "label", "score"), by=by),
+        replace(cases.reading("recalibrate", "label", "score"), by=cases.by_without_period),
         columns,
         {"names": list(columns)},
         needs=("value_counts",),

@@ -155,6 +155,10 @@ class Cases:
         return next((name for name, group in self.by.items() if isinstance(group, Period)), None)
 
     @property
+    def by_without_period(self) -> dict[str, Column]:
+        return {name: group for name, group in self.by.items() if not isinstance(group, Period)}
+
+    @property
     def period_key(self) -> str | None:
         return self.period_name and self.group_keys[list(self.by).index(self.period_name)]
 

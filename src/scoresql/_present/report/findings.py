@@ -95,7 +95,7 @@ class Findings:
 
     @property
     def group_names(self) -> list[str]:
-        return [name for name in self.cases.by if name != self.cases.period_name]
+        return list(self.cases.by_without_period)
 
     @property
     def is_weighted(self) -> bool:

@@ -106,5 +106,4 @@ def _without_rolling(cases: Cases) -> Cases:
 
 
 def _without_period(cases: Cases) -> Cases:
-    by = {name: group for name, group in cases.by.items() if name != cases.period_name}
-    return replace(cases, by=by)
+    return replace(cases, by=cases.by_without_period)

@@ -105,9 +105,7 @@ def _found(ask: QueryRunner, brief: Brief, further: dict[str, Request]) -> Findi
         threshold = 0.5 if parts_cases else _widest_gap(roc)
     [confusion] = ask("confusion", whole, threshold=threshold, ci=ci)
     histogram, score_axis = histograms.gathered(ask, whole, roc, summary)
-    grouped = replace(
-        cases, by={n: group for n, group in cases.by.items() if n != cases.period_name}
-    )
+    grouped = replace(cases, by=cases.by_without_period)
     groups, class_sizes = _groups(ask, grouped, summary, ci, is_tested)
     periods = _periods(ask, cases, ci, are_probabilities)
     dated = [row for row in periods if row["period"] is not None]
