@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 
@@ -25,10 +24,6 @@ class IsotonicMap:
     """Straight lines between knots, whose scores rise and whose probabilities rise or fall."""
 
     knots: Sequence[Knot]
-
-    @property
-    def pieces(self) -> list[tuple[Knot, Knot]]:
-        return list(pairwise(self.knots))
 
 
 ScoreMap = LogisticMap | IsotonicMap
