@@ -50,7 +50,7 @@ Settings = Annotated[
     option("Set a parameter of the job. May be repeated.", "--set", metavar="NAME=VALUE"),
 ]
 MaxRows = Annotated[
-    int, typer.Option(help="Refuse a result that has more rows than this.", metavar="N", min=1)
+    int, option("Refuse a result that has more rows than this.", metavar="N", min=1)
 ]
 
 _EXCLUSIVE = [
@@ -134,12 +134,14 @@ def deliver(
             plots.check(request, plot)
     if explain:
         print(query.explain(db, plan=plan))
+    elif sql and bare and not target:
+        print(query.sql(sql, plan=plan))
     elif sql and not target:
         from scoresql._render.script import script
         from scoresql._run.runner import planned_for_printing
 
         [chosen] = planned_for_printing([request], dialect := dialect_named(sql), None, plan)
-        print(f"{query.sql(sql, plan=plan)}\n" if bare else script(chosen, dialect), end="")
+        print(script(chosen, dialect), end="")
     elif sql:
         print(jobs.script([task], dialect_named(sql), plan, bare), end="")
     else:

@@ -10,7 +10,7 @@ from scoresql._cli.console import say, spinner
 from scoresql._cli.delivery import Format, Print, Timeout, Verbose
 from scoresql._cli.values import named_values
 from scoresql._engines import dialect_named
-from scoresql._metrics.shared import CATEGORICAL, FEATURES
+from scoresql._metrics.shared import BASELINE, CATEGORICAL, FEATURES
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.request import counted
 from scoresql._present.files import output_file
@@ -41,9 +41,7 @@ def diagnose(
     features: Annotated[list[str] | None, option(FEATURES.help, metavar="COLS")] = None,
     categorical: Annotated[list[str] | None, option(CATEGORICAL.help, metavar="COLS")] = None,
     limits: GivenLimits = None,
-    baseline: Annotated[
-        str | None, option("The baseline: a table or file to compare with.", metavar="SOURCE")
-    ] = None,
+    baseline: Annotated[str | None, option(BASELINE.help, metavar="SOURCE")] = None,
     out: Annotated[
         Path | None, option("Also write a web page with charts of each model.", metavar="FILE")
     ] = None,

@@ -10,7 +10,7 @@ from scoresql._cli.console import spinner
 from scoresql._cli.delivery import Timeout
 from scoresql._cli.diagnose import AsOf, GivenLimits, limits_of
 from scoresql._metrics.grades import ORDER
-from scoresql._metrics.shared import CATEGORICAL, FEATURES
+from scoresql._metrics.shared import BASELINE, CATEGORICAL, FEATURES
 from scoresql._model.errors import ScoreSqlError
 
 if TYPE_CHECKING:
@@ -37,9 +37,7 @@ def report(
     notes: Annotated[
         str | None, option("Text of your own to show in the report.", metavar="TEXT")
     ] = None,
-    baseline: Annotated[
-        str | None, option("The baseline: a table or file to compare with.", metavar="SOURCE")
-    ] = None,
+    baseline: Annotated[str | None, option(BASELINE.help, metavar="SOURCE")] = None,
     as_of: AsOf = None,
     limits: GivenLimits = None,
     grade: Annotated[str | None, option("The column of rating grades.", metavar="COL")] = None,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
 
+from scoresql._engines.direct import driver_connection
 from scoresql._engines.session import Rows, Session, StatementError, cause
 from scoresql._model.cases import Cases
 from scoresql._model.errors import ScoreSqlError
@@ -15,7 +16,7 @@ class LinkedSession(Session):
         super().__init__(timeout)
         self._is_alchemy = hasattr(connection, "exec_driver_sql")
         self._connection = connection
-        self._driver = connection.connection.driver_connection if self._is_alchemy else connection
+        self._driver = driver_connection(connection)
         self._is_callers = is_callers
         self._is_writing = False
         # Is a transaction open that this session began?
