@@ -85,10 +85,8 @@ class Session(ABC):
                 _log.info("%.3f s on %s:\n%s", time.monotonic() - started, self.dialect.title, sql)
         if finished:
             return statement.result()
-        limit, advice = (
-            f"its timeout of {self._timeout:g} s",
-            "Raise `timeout`, or narrow the rows with `where`.",
-        )
+        limit = f"its timeout of {self._timeout:g} s"
+        advice = "Raise `timeout`, or narrow the rows with `where`."
         if statement.exception() and not refusal:
             raise ScoreSqlError(f"The query was cancelled after {limit}. {advice}")
         raise ScoreSqlError(

@@ -43,7 +43,7 @@ def with_grades(
             "estimate out."
         )
     is_text = not order or any(grade.number is None for grade in order)
-    return check.with_features(cases.reading(metric), columns, list(columns) * is_text)
+    return check.with_features(cases.reading(metric), columns, list(columns) if is_text else [])
 
 
 def unlisted_grades(result: Table) -> Iterator[str]:

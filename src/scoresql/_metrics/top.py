@@ -65,13 +65,13 @@ def _with_unscored(cases: Cases) -> Cases:
 
 def _unscored_positives(result: Table) -> Iterator[str]:
     cases = result.request.cases.as_described
-    # Without a filter, a note has counted any labels that have no score.
     if result.request.options["count_unscored"]:
         if not cases.label_table:
             yield (
                 "With a single table, `count_unscored` counts only the positives whose score is "
                 "missing. If some positives have no row at all, join a table of labels."
             )
+    # Without a filter, a note has counted any labels that have no score.
     elif cases.label_table and (cases.is_filtered or result.notes):
         yield (
             "A positive in the table of labels that has no score is not counted, which makes "

@@ -76,8 +76,9 @@ class Procedure:
     def tables(self) -> list[str]:
         """The statements that create each table that is not there yet."""
         statements: dict[str, str] = {}
-        for task in (task for task in self.job.examples if task.target):
-            assert task.target
+        for task in self.job.examples:
+            if not task.target:
+                continue
             [chosen] = planned_for_printing([task.request], self.dialect, None, "auto")
             save = Save(chosen, task.target, self.dialect, "unused")
             source = sources.describe(chosen.request.cases, self.dialect)
