@@ -47,5 +47,7 @@ class Recalibration(Rows):
 
     def _only(self, name: str) -> float:
         if len(self) > 1:
-            raise ScoreSqlError(f"Each of the {len(self)} groups has its own. Use fit[{name!r}].")
+            raise ScoreSqlError(
+                f"Each of the {len(self)} groups has its own {name}. Use fit[{name!r}]."
+            )
         return float(self.one()[name])

@@ -98,7 +98,8 @@ class Export:
             "",
             "A metric gives no rows on input that fails a check. The checks script names "
             "the fault, and the labels script shows which labels the source holds. The fault "
-            "`not probabilities` concerns only calibration, and confusion without a threshold.",
+            "`not probabilities` concerns only the metrics that need scores from 0 to 1, such as "
+            "calibration, and confusion without a threshold.",
             "",
             "## How this SQL was checked",
             "",
