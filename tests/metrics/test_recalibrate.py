@@ -201,3 +201,17 @@ def test_a_float32_group_finds_its_map(pg):
     table = frames.load(pg, drawn(300).assign(g=[0.1, 0.7] * 150), {"g": "float32"})
     fit = Scores(table, label="y", score="p", by="g").recalibrate(pg.engine)
     assert not np.isnan(mapped(pg, fit, table)).any()
+
+
+@pytest.mark.parametrize("seed", [10, 11, 12])
+def test_noise_in_the_last_bit_does_not_reach_the_printed_digits_of_a_logistic_map(seed):
+    random = np.random.default_rng(seed)
+    p = random.beta(2, 6, 1000)
+    y = random.random(len(p)) < p / 2
+    slopes = [
+        Scores({"y": y, "p": p * (1 + bits * 2.0**-52)}, label="y", score="p")
+        .recalibrate(method="logistic")
+        .slope
+        for bits in range(4)
+    ]
+    assert slopes == pytest.approx([slopes[0]] * len(slopes), rel=1e-12)

@@ -50,7 +50,8 @@ def _newton(points: Sequence[_Point]) -> tuple[float, float]:
     intercept, slope = _logit(sum(weight * y for _, y, weight in points)), 0.0
     for _ in range(200):
         (up, turn), loss = _step(points, intercept, slope), _loss(points, intercept, slope)
-        while _loss(points, intercept + up, slope + turn) > loss:
+        # Rounding must not halve the last step, or the printed digits would vary from run to run.
+        while _loss(points, intercept + up, slope + turn) > loss * (1 + 1e-12):
             up, turn = up / 2, turn / 2
         intercept, slope = intercept + up, slope + turn
         if abs(up) + abs(turn) < 1e-9:
