@@ -73,7 +73,7 @@ def test_the_printed_statements_run(cli, pg):
     table = pg.table({"d": "date"}, **history(days=3, rows=20).to_dict("list"))
     script = cli("diagnose", table, *COMMAND[2:], "--features", "x", "--sql", "postgresql").stdout
     statements = [one for one in script.split(";\n") if "SELECT" in one]
-    assert [len(pg.execute(one)) > 0 for one in statements] == [True] * 4
+    assert [len(pg.execute(one)) > 0 for one in statements] == [True] * 3
 
 
 def test_a_summary_holds_all_that_a_run_came_to(cli, tmp_path):

@@ -117,7 +117,9 @@ def test_without_a_period_it_judges_what_it_can():
         ("d", "feature_shift", "x"),
     }
     own = frame[frame.m == "a"]
-    assert row_of(found, "ranking")["value"] == pytest.approx(roc_auc_score(own.y, own.p))
+    assert row_of(found, "ranking")["value"] == pytest.approx(
+        roc_auc_score(own.y, own.p), abs=0.002
+    )
     assert row_of(found, "missing", "c")["value"] == pytest.approx(0.4)
     assert row_of(found, "calibration", "b")["value"] == pytest.approx(
         frame.y[frame.m == "b"].mean()

@@ -84,4 +84,4 @@ def test_a_feature_without_values_is_never_fine():
 def test_a_flag_is_named_by_its_values():
     frame = history(30).assign(x=lambda f: ((f.x > 1) | lately(f, 3)) * 1.0)
     message = row_of(diagnosed(frame, features="x"), "feature_shift", feature="x")["message"]
-    assert "100% of the rows are over 0, against 16%" in message
+    assert "100% of the rows are 1 or more, against 16%" in message

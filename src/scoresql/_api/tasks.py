@@ -13,6 +13,7 @@ from scoresql._judge.recalibration import METHODS
 from scoresql._metrics import diagnosis, grades
 from scoresql._metrics.recalibration import bands
 from scoresql._metrics.shared import BASELINE, CATEGORICAL, FEATURES
+from scoresql._metrics.target import Target
 from scoresql._model import arguments as check
 from scoresql._model.baselines import matched
 from scoresql._model.cases import Cases, Column, Columns, Described, Features
@@ -46,6 +47,11 @@ _POOLED = (
     "baseline lacks one of them."
 )
 PooledBaseline = Annotated[bool, Option(_POOLED, "flag")]
+_STORE = Option(
+    "A table that keeps the daily summary, so that a run counts only the changed days.",
+    "text",
+    "TABLE",
+)
 _METHOD = Option(
     "isotonic follows any rising shape; logistic needs fewer rows.", "choice", None, METHODS
 )
@@ -75,6 +81,7 @@ def diagnose(
     limits: GivenLimits = None,
     baseline: Annotated[Described | None, BASELINE] = None,
     pooled_baseline: PooledBaseline = False,
+    store: Annotated[str | None, _STORE] = None,
     timeout: float | None = None,
 ) -> Call["Question"]:
     """Say which group needs attention, why, and since when.
@@ -92,6 +99,8 @@ def diagnose(
         features: Columns to check for missing values and for shifts.
         categorical: Numeric features to treat as categories, such as a postcode.
         limits: The size of change at which each check fails, such as {"ranking": 0.03}.
+        store: A table in `db` that keeps the daily summary. It is made on first use. A run then
+            counts only the days that have changed, and history outlasts the purging of old rows.
         timeout: The most seconds that all queries together may take.
     """
     from scoresql._tasks.diagnose.question import Question, without_rolling
@@ -103,7 +112,13 @@ def diagnose(
     named = _features(cases, features, categorical)
     cases, day = _ending(without_rolling(cases), as_of)
     other = other and matched(cases, other.as_of(day), pooled_baseline)
-    return Call(Question(cases, day, other, named, Limits.checked(limits)), db, timeout)
+    if store is not None:
+        Target.checked(diagnosis.findings(cases, []), store)
+        if not cases.period:
+            raise ScoreSqlError(
+                "needs the dates of the rows. Put a Period in `by`.", option="store"
+            )
+    return Call(Question(cases, day, other, named, Limits.checked(limits), store), db, timeout)
 
 
 def findings(_: Cases, call: Call["Question"]) -> "Findings":

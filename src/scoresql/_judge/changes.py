@@ -1,14 +1,14 @@
 """Finds when a figure changed, allowing for periods that differ by more than sampling."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import median
-from typing import NamedTuple
 
+import numpy as np
+
+from scoresql._judge.bands import Array
 from scoresql._judge.findings import Standard
-from scoresql._judge.history import Sample
 
 # Neighbouring starts share most of their rows, so a scan of all is worth about so many tries.
 _SCAN_TRIES = 20
@@ -16,44 +16,50 @@ _SCAN_TRIES = 20
 _KNOWN_FREEDOM = 6
 
 
-class Point(NamedTuple):
-    """A period's figure, with the variance that sampling alone gives it."""
+@dataclass(frozen=True, slots=True)
+class Series:
+    """A figure of some periods, with the variance that sampling alone gives it."""
 
-    sample: Sample
-    value: float
-    variance: float
+    places: Array
+    values: Array
+    variances: Array
 
+    def __len__(self) -> int:
+        return len(self.places)
 
-Points = Sequence[Point]
+    def __getitem__(self, chosen: Array | slice) -> "Series":
+        return Series(self.places[chosen], self.values[chosen], self.variances[chosen])
 
 
 @dataclass(frozen=True)
 class Change:
-    """The latest periods, `now`, surely differ from the `usual` ones, and began to in `first`."""
+    """The latest periods, `now`, surely differ from the `usual` ones, and began to at `first`."""
 
-    usual: Points
-    now: Points
-    first: Sample
-
-
-def samples(points: Points) -> list[Sample]:
-    return [point.sample for point in points]
+    usual: Series
+    now: Series
+    first: int
 
 
-def pooled(points: Points, extra: float = 0) -> tuple[float, float]:
+def median(values: Array) -> float:
+    """NumPy's own takes ten times as long on so few."""
+    ordered = np.sort(values)
+    return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+
+
+def pooled(series: Series, extra: float = 0) -> tuple[float, float]:
     """The mean and its variance, where each period has this `extra` variance."""
-    weights = [1 / (point.variance + extra) for point in points]
-    total = sum(weights)
-    return sum(w * point.value for w, point in zip(weights, points, strict=True)) / total, 1 / total
+    weights = 1 / (series.variances + extra)
+    total = float(weights.sum())
+    return float(weights @ series.values) / total, 1 / total
 
 
-def extra_variance(points: Points) -> float:
+def extra_variance(series: Series) -> float:
     """How much periods differ beyond sampling, by DerSimonian and Laird's estimate."""
-    if len(points) < 2:
+    if len(series) < 2:
         return 0
-    mean, variance = pooled(points)
-    excess = sum((point.value - mean) ** 2 / point.variance for point in points) - len(points) + 1
-    scale = 1 / variance - variance * sum(point.variance**-2 for point in points)
+    (mean, variance), weights = pooled(series), 1 / series.variances
+    excess = float(weights @ (series.values - mean) ** 2) - len(series) + 1
+    scale = 1 / variance - float(weights @ (weights * variance))
     return max(0, excess / scale) if scale > 0 else 0
 
 
@@ -63,104 +69,96 @@ def bar_for(standard: Standard, periods: int, tries: float = 1) -> float:
     return math.sqrt(freedom * math.expm1(bar**2 * (freedom - 1.5) / (freedom - 1) ** 2))
 
 
-def changes(points: Points, least: int, standard: Standard, tries: int = 1) -> Iterator[Change]:
+def changes(series: Series, least: int, standard: Standard, tries: int = 1) -> Iterator[Change]:
     """The latest level against each earlier level that it surely differs from, oldest first. A
     level is usual only if it held for at least `least` periods."""
-    if len(points) <= least:
+    if len(series) <= least:
         return
-    tries *= min(len(points), _SCAN_TRIES)
-    starts = [0, _best_split(points, least, jitter(points))]
-    extra = extra_variance(_without_incidents(points[: starts[1]]))
+    tries *= min(len(series), _SCAN_TRIES)
+    starts = [0, _best_split(series, least, jitter(series))]
+    extra = extra_variance(_without_incidents(series[: starts[1]]))
     bar = bar_for(standard, starts[1], tries)
-    while len(rest := points[starts[-1] :]) > 1:
+    while len(rest := series[starts[-1] :]) > 1:
         split = _best_split(rest, 1, extra)
         if abs(_z(rest[:split], rest[split:], extra)) < bar:
             break
         starts.append(starts[-1] + split)
-    *earlier, now = (points[a:b] for a, b in pairwise([*starts, len(points)]))
+    *earlier, now = (series[a:b] for a, b in pairwise([*starts, len(series)]))
     for place, level in enumerate(earlier):
-        usual = _without_incidents(level)
-        if _is_over(level, earlier[:place], now):
+        if len(level) < least or _is_over(level, earlier[:place], now):
             continue
-        if len(level) >= least and _is_sure(usual, now, bar_for(standard, len(usual), tries)):
+        usual = _without_incidents(level)
+        if _is_sure(usual, now, bar_for(standard, len(usual), tries)):
             yield Change(usual, now, _onset(usual, [*earlier[place + 1 :], now]))
 
 
-def gradual(points: Points, change: Change, least: int) -> Change:
+def gradual(series: Series, change: Change, least: int) -> Change:
     """The same change as a steady slide, if that fits the periods clearly better than a step. A
     step would begin halfway down the slide, and take a part of it for the usual level."""
-    extra, first = jitter(points), samples(points).index(change.first)
-    step = _z(points[:first], points[first:], extra) ** 2
-    weights = [1 / (point.variance + extra) for point in points]
-    mean, variance = pooled(points, extra)
-
-    def fit(start: int) -> float:
-        """The variance explained by a line that leaves the usual level at `start`."""
-        tail = list(enumerate(zip(weights[start:], points[start:], strict=True), 1))
-        moment = sum(age * w * (point.value - mean) for age, (w, point) in tail)
-        spread = sum(age * age * w for age, (w, _) in tail)
-        spread -= variance * sum(age * w for age, (w, _) in tail) ** 2
-        return moment**2 / spread
-
-    start = max(range(least, first + 1), key=fit, default=first)
-    if fit(start) < step + 2:
+    extra, first = jitter(series), int(np.searchsorted(series.places, change.first))
+    step = _z(series[:first], series[first:], extra) ** 2
+    weights, (mean, variance) = 1 / (series.variances + extra), pooled(series, extra)
+    # A row for each line, which leaves the usual level at another start.
+    ages = np.maximum(0, np.arange(1, len(series) + 1) - np.arange(least, first + 1)[:, None])
+    spreads = ages**2 @ weights - variance * (ages @ weights) ** 2
+    explained = (ages @ (weights * (series.values - mean))) ** 2 / spreads
+    if explained.max(initial=0) < step + 2:
         return change
-    latest = points[-max(1, (len(points) - start) // 3) :]
-    return Change(points[:start], min(change.now, latest, key=len), points[start].sample)
+    start = least + int(explained.argmax())
+    latest = series[-max(1, (len(series) - start) // 3) :]
+    return Change(series[:start], min(change.now, latest, key=len), series.places[start])
 
 
-def _z(before: Points, after: Points, extra: float) -> float:
+def _z(before: Series, after: Series, extra: float) -> float:
     (was, one), (now, other) = pooled(before, extra), pooled(after, extra)
     return (now - was) / math.sqrt(one + other)
 
 
-def jitter(points: Points) -> float:
+def jitter(series: Series) -> float:
     """The extra variance, from neighbouring periods, which a lasting change hardly inflates."""
-    steps = [
-        Point(one.sample, (one.value - other.value) / 2**0.5, (one.variance + other.variance) / 2)
-        for one, other in pairwise(points)
-    ]
-    return extra_variance(_without_incidents(steps))
+    one, other = series[:-1], series[1:]
+    steps = (one.values - other.values) / 2**0.5, (one.variances + other.variances) / 2
+    return extra_variance(_without_incidents(Series(one.places, *steps)))
 
 
-def _best_split(points: Points, least: int, extra: float) -> int:
-    mean, variance = pooled(points, extra)
-    best, weight, deviation = (-1.0, least), 0.0, 0.0
-    for start in range(len(points) - 1, least - 1, -1):
-        own = 1 / (points[start].variance + extra)
-        weight, deviation = weight + own, deviation + own * (points[start].value - mean)
-        best = max(best, (deviation**2 / (weight * max(1e-12, 1 - weight * variance)), start))
-    return best[1]
+def _best_split(series: Series, least: int, extra: float) -> int:
+    (mean, variance), tail = pooled(series, extra), series[: least - 1 : -1]
+    own = 1 / (tail.variances + extra)
+    weights, deviations = own.cumsum(), (own * (tail.values - mean)).cumsum()
+    explained = deviations**2 / (weights * np.maximum(1e-12, 1 - weights * variance))
+    return len(series) - 1 - int(explained.argmax())
 
 
-def _without_incidents(points: Points) -> Points:
+def _without_incidents(series: Series) -> Series:
     """An outage of the past must not hide the next. What is as common as weekends is usual."""
-    if len(points) < 10:
-        return points
-    middle = median(point.value for point in points)
-    spread = (1.5 * median(abs(point.value - middle) for point in points)) ** 2
-    kept = [p for p in points if (p.value - middle) ** 2 < 64 * max(spread, p.variance)]
-    return kept if len(kept) > 0.88 * len(points) else points
+    if len(series) < 10:
+        return series
+    gaps = np.abs(series.values - median(series.values))
+    kept = gaps**2 < 64 * np.maximum((1.5 * median(gaps)) ** 2, series.variances)
+    return series[kept] if len(series) > np.count_nonzero(kept) > 0.88 * len(series) else series
 
 
-def _is_over(level: Points, older: list[Points], now: Points) -> bool:
+def _is_over(level: Series, older: list[Series], now: Series) -> bool:
     """Was this level an incident, after which the figure went back to a longer-lived one?"""
-    value, gap = pooled(now)[0], abs(pooled(now)[0] - pooled(level)[0])
-    return any(len(one) > len(level) and abs(value - pooled(one)[0]) < gap / 4 for one in older)
+    longer = [pooled(one)[0] for one in older if len(one) > len(level)]
+    return any(
+        abs(pooled(now)[0] - one) < abs(pooled(now)[0] - pooled(level)[0]) / 4 for one in longer
+    )
 
 
-def _is_sure(usual: Points, now: Points, bar: float) -> bool:
+def _is_sure(usual: Series, now: Series, bar: float) -> bool:
     extra, length = extra_variance(usual), len(now)
     (was, of_usual), (value, of_now) = pooled(usual, extra), pooled(now, extra)
     # Seasons and spells make neighbouring periods alike, so earlier spans show the real spread.
-    spans = [usual[end - length : end] for end in range(len(usual), length - 1, -length)]
-    if length > 1 and len(spans) >= 3:
-        means = [Point(span[0].sample, *pooled(span, extra)) for span in spans]
-        of_now += extra_variance(means)
+    if length > 1 and len(usual) >= 3 * length:
+        spans = usual[len(usual) % length :]
+        weights = 1 / (spans.variances.reshape(-1, length) + extra)
+        means = (weights * spans.values.reshape(-1, length)).sum(1) / weights.sum(1)
+        of_now += extra_variance(Series(spans.places[::length], means, 1 / weights.sum(1)))
     return abs(value - was) > bar * math.sqrt(of_usual + of_now)
 
 
-def _onset(usual: Points, levels: list[Points]) -> Sample:
+def _onset(usual: Series, levels: list[Series]) -> int:
     """The start of the last run of levels that lie well on the same side as the latest."""
     was = pooled(usual)[0]
     gap, first = pooled(levels[-1])[0] - was, levels[-1]
@@ -168,4 +166,4 @@ def _onset(usual: Points, levels: list[Points]) -> Sample:
         if (pooled(level)[0] - was) * gap < 0.25 * gap**2:
             break
         first = level
-    return first[0].sample
+    return int(first.places[0])

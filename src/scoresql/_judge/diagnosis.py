@@ -1,7 +1,7 @@
 """Every check on every group, worst first."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -53,7 +53,7 @@ def judged(
     ends = [freshness.retired_since(one) if one.period else None for _, one in groups]
     verdicts = []
     for (group, history), end in zip(groups, ends, strict=True):
-        recent = replace(history, samples=history.samples[-_HORIZON:])
+        recent = history.between(history.starts[-_HORIZON:][0], history.days[-1] + 1)
         for name, feature, check in checks:
             if name in skipped and not (feature and name == "missing"):
                 finding = Finding("waiting", SKIPPED(reason=skipped[name]))

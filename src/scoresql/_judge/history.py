@@ -1,125 +1,109 @@
-"""What the checks know of one group: plain sums for each period, and those of any baseline."""
+"""What the checks know of one group: its daily summary, and that of any baseline."""
 
 import datetime as dt
-import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, Self
 
+import numpy as np
+
+from scoresql._judge.bands import Array, Bands
+from scoresql._judge.shares import Shares
 from scoresql._model.horizon import Maturity
-from scoresql._model.period import Period
+from scoresql._model.period import LENGTHS, Period
+
+_EPOCH = dt.date(1970, 1, 1).toordinal()
+
+
+class _Field:
+    """A number, or an array with one for each day or period."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._place = _FIELDS.setdefault(name, len(_FIELDS))
+
+    def __get__(self, counts: "Counts", _: type) -> Any:
+        return counts.values[self._place]
+
+
+_FIELDS: dict[str, int] = {}
 
 
 @dataclass(frozen=True)
 class Counts:
-    """Of some rows. The first three count rows, and the rest add up weights."""
+    """Of some rows, or of each of some days. The first three count rows, and the rest weights."""
 
-    rows: float = 0
-    scored: float = 0
-    labelled: float = 0
-    total: float = 0
-    total_squares: float = 0
-    positives: float = 0
-    negatives: float = 0
-    positive_squares: float = 0
-    negative_squares: float = 0
+    values: Array
+
+    rows, scored, labelled = _Field(), _Field(), _Field()
+    total, positives, negatives = _Field(), _Field(), _Field()
+    total_squares, positive_squares, negative_squares = _Field(), _Field(), _Field()
     # The labelled rows' sums of p and of p (1 - p), where p is the score, clipped to [0, 1].
-    expected: float = 0
-    expected_variance: float = 0
+    expected, expected_variance = _Field(), _Field()
     # The sums of the scores and their squares, and that of the labelled rows' scores.
-    scores: float = 0
-    squared_scores: float = 0
-    labelled_scores: float = 0
-    lowest: float = math.inf
-    highest: float = -math.inf
+    scores, squared_scores, labelled_scores = _Field(), _Field(), _Field()
+    lowest, highest = _Field(), _Field()
+
+    @classmethod
+    def of(cls, **arrays: Array) -> Self:
+        return cls(np.array([arrays[name] for name in _FIELDS], float))
+
+    def __len__(self) -> int:
+        return int(self.values.shape[1])
+
+    def __getitem__(self, chosen: Array | slice) -> "Counts":
+        return Counts(self.values[:, chosen])
+
+    def sum(self) -> "Counts":
+        sums = self.values.sum(1)
+        sums[-2:] = self.lowest.min(initial=np.inf), self.highest.max(initial=-np.inf)
+        return Counts(sums)
+
+    def added(self, firsts: Array) -> "Counts":
+        """The sum of each run that begins at one of `firsts`."""
+        sums = np.add.reduceat(self.values[:-2], firsts, 1)
+        ends = np.minimum.reduceat(self.lowest, firsts), np.maximum.reduceat(self.highest, firsts)
+        return Counts(np.vstack([sums, *ends]))
 
     @property
-    def effective_positives(self) -> float:
+    def effective_positives(self) -> Any:
         return effective_size(self.positives, self.positive_squares)
 
     @property
-    def effective_negatives(self) -> float:
+    def effective_negatives(self) -> Any:
         return effective_size(self.negatives, self.negative_squares)
 
+    @property
+    def effective_labelled(self) -> Any:
+        squares = self.positive_squares + self.negative_squares
+        return effective_size(self.positives + self.negatives, squares)
 
-def effective_size(weight: float, squares: float) -> float:
-    return weight / squares * weight if squares else 0
-
-
-def summed(parts: Iterable[Counts]) -> Counts:
-    parts = list(parts)
-    if len(parts) < 2:
-        return parts[0] if parts else Counts()
-    sums = {one.name: sum(getattr(part, one.name) for part in parts) for one in fields(Counts)[:-2]}
-    lowest, highest = min(part.lowest for part in parts), max(part.highest for part in parts)
-    return Counts(**sums, lowest=lowest, highest=highest)
+    @property
+    def smaller_class(self) -> Any:
+        return np.minimum(self.effective_positives, self.effective_negatives)
 
 
-class Bin(NamedTuple):
-    """`kind` is range, category, special, missing or unseen."""
-
-    kind: str
-    low: float | None = None
-    high: float | None = None
-    category: str | None = None
-
-    def __str__(self) -> str:
-        """It completes "These rows ..." in a finding."""
-        if self.kind != "range":
-            return "have a new value" if self.kind == "unseen" else f"are {self.category!r}"
-        if self.low is None and self.high is None:
-            return "have a value"
-        low, high = (None if end is None else _shown(end) for end in (self.low, self.high))
-        if low and high:
-            return (
-                f"are about {low[0]}"
-                if low[0] == high[0]
-                else f"lie between {low[0]} and {high[0]}"
-            )
-        if low:
-            return f"are over {low[0]}" if low[1] else f"are {low[0]} or more"
-        assert high
-        return f"are {high[0]} or less" if high[1] else f"are under {high[0]}"
+def effective_size(weight: Any, squares: Any) -> Any:
+    return weight / (squares + (squares == 0)) * weight * (squares > 0)
 
 
-def _shown(edge: float) -> tuple[str, bool]:
-    """Its first digits, and whether it lies just above them, as it does above a heavy value."""
-    value = float(f"{round(edge, 8):.4g}")
-    return f"{value + 0:,.10g}", 0 < edge - value <= max(2e-9, 2e-5 * abs(value))
+def date_of(day: Any) -> dt.date:
+    return dt.date.fromordinal(int(day))
 
 
-MISSING = Bin("missing")
-# The effective number of rows in each bin.
-Histogram = Mapping[Bin, float]
-
-
-def merged(histograms: Iterable[Histogram]) -> Histogram:
-    found: dict[Bin, float] = {}
-    for histogram in histograms:
-        for bin, rows in histogram.items():
-            found[bin] = found.get(bin, 0) + rows
-    return found
-
-
-@dataclass(frozen=True)
-class Sample:
-    """The rows of one period, or of a baseline."""
-
-    start: dt.date | None
-    counts: Counts
-    roc_auc: float | None = None
-    # By feature, and under None for the score.
-    histograms: Mapping[str | None, Histogram] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class History:
-    # Without a Period there is one, and it has no start. Periods without rows are left out.
-    samples: Sequence[Sample]
-    baseline: Sample | None = None
+    """Days are ordinal numbers, and those without rows are left out. Without a Period, all rows
+    are of the day 1. The checks know a period by its place among those that have rows."""
+
+    days: Array
+    daily: Counts
+    scores: Bands
+    # By feature, and under None for the score.
+    daily_shares: Mapping[str | None, Shares]
+    higher_is_positive: bool = True
+    baseline: "History | None" = None
     period: Period | None = None
-    days: Mapping[dt.date, Counts] = field(default_factory=dict)
     as_of: dt.date = dt.date.max
     horizon: Maturity | None = None
 
@@ -132,6 +116,67 @@ class History:
         """So many periods show what is usual: a whole week of days, or three longer ones."""
         return 7 if self.unit == "day" else 3
 
+    def number_of(self, days: Any) -> Any:
+        """That of each day's period. Neighbouring periods differ by 1."""
+        unit, length = LENGTHS.get(self.unit, ("day", 1))
+        if unit == "day":
+            return (days - 1) // length
+        return np.asarray(days - _EPOCH).astype("M8[D]").astype("M8[M]").astype(int) // length
+
+    def first_day_of(self, numbers: Any) -> Any:
+        unit, length = LENGTHS.get(self.unit, ("day", 1))
+        if unit == "day":
+            return numbers * length + 1
+        return np.asarray(numbers * length).astype("M8[M]").astype("M8[D]").astype(int) + _EPOCH
+
+    @cached_property
+    def _firsts(self) -> Array:
+        return np.unique(self.number_of(self.days), return_index=True)[1]
+
+    @cached_property
+    def starts(self) -> Array:
+        return np.asarray(self.first_day_of(self.number_of(self.days[self._firsts])))
+
+    def start(self, place: int | None) -> dt.date | None:
+        return date_of(self.starts[place]) if self.period and place is not None else None
+
+    @cached_property
+    def periods(self) -> Counts:
+        return self.daily.added(self._firsts)
+
     @cached_property
     def counts(self) -> Counts:
-        return summed(sample.counts for sample in self.samples)
+        return self.daily.sum()
+
+    def shares(self, feature: str | None) -> Shares:
+        return self.daily_shares[feature].added(self._firsts)
+
+    @cached_property
+    def _period_of_bands(self) -> Array:
+        return np.searchsorted(self.starts, self.scores.days, "right") - 1
+
+    @cached_property
+    def areas(self) -> Array:
+        """Each period's AUC, or NaN."""
+        return self._turned(self.scores.areas(self._period_of_bands, len(self.starts)))
+
+    def area(self, places: Array) -> float:
+        """The AUC of all rows of these periods together."""
+        chosen = self.scores[np.isin(self._period_of_bands, places)]
+        return float(self._turned(chosen.areas(np.zeros_like(chosen.days), 1))[0])
+
+    def _turned(self, areas: Array) -> Array:
+        return areas if self.higher_is_positive else 1 - areas
+
+    def between(self, first: int, end: int) -> "History":
+        """The days from `first` to just before `end`."""
+        kept = (first <= self.days) & (self.days < end)
+        if kept.all():
+            return self
+        return replace(
+            self,
+            days=self.days[kept],
+            daily=self.daily[kept],
+            scores=self.scores[(first <= self.scores.days) & (self.scores.days < end)],
+            daily_shares={name: one[kept] for name, one in self.daily_shares.items()},
+        )

@@ -4,16 +4,17 @@ A horizon says when a case is mature. Without one, the counts of each day must s
 """
 
 import datetime as dt
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from itertools import accumulate
-from operator import mul
+from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
+from scoresql._judge.bands import Array
 from scoresql._judge.claims import Claim, Kind
 from scoresql._judge.findings import NEAR_CHANCE, Finding, Limits, Standard
-from scoresql._judge.history import Counts, History, Sample, effective_size, summed
-from scoresql._model.period import start_of
+from scoresql._judge.history import Counts, History, date_of, effective_size
 from scoresql._model.probabilities import are_probabilities
 from scoresql._model.waiting import LONGEST_DELAY, RIPE
 
@@ -61,15 +62,18 @@ class Young(NamedTuple):
     def sentence(self) -> str:
         return Finding("waiting", self.claim).sentence
 
-    def sways(self, days: Mapping[dt.date, Counts]) -> bool:
-        """Is over a tenth of either class young among these days' labels?"""
+    def sways(self, history: History) -> bool:
+        """Is over a tenth of either class young among these labels?"""
         if not self.since:
             return True
-        whole = summed(days.values())
-        old = summed(counts for day, counts in days.items() if day < self.since)
-        return old.positives < RIPE * whole.positives or old.negatives < RIPE * whole.negatives
+        whole, old = history.counts, history.daily[history.days < self.since.toordinal()].sum()
+        return bool(
+            min(old.positives - RIPE * whole.positives, old.negatives - RIPE * whole.negatives) < 0
+        )
 
 
+# Several checks of one group ask in turn.
+@lru_cache(maxsize=1)
 def young_labels(history: History, limits: Limits) -> Young | None:
     found = filter(None, [by_share(history, limits), _by_rate(history, limits)])
     return min(found, key=lambda young: young.since or dt.date.min, default=None)
@@ -78,32 +82,28 @@ def young_labels(history: History, limits: Limits) -> Young | None:
 def swaying_labels(history: History, limits: Limits) -> Young | None:
     """The young labels, if they are enough to bias a figure of all rows."""
     young = young_labels(history, limits)
-    return young if young and young.sways(history.days) else None
+    return young if young and young.sways(history) else None
 
 
-def mature_samples(history: History, young: Young | None) -> list[Sample]:
+def without(young: Young | None, history: History) -> History:
+    """The periods that these labels do not sway."""
     if not young:
-        return list(history.samples)
-    if not (young.since and history.period):
-        return []
-    last = start_of(history.period, young.since)
-    own = {day: one for day, one in history.days.items() if start_of(history.period, day) == last}
-    return [
-        one
-        for one in history.samples
-        if one.start and (one.start < last or (one.start == last and not young.sways(own)))
-    ]
+        return history
+    if not young.since:
+        return history.between(0, 0)
+    first, end = history.first_day_of(history.number_of(young.since.toordinal()) + np.arange(2))
+    return history.between(0, first if young.sways(history.between(first, end)) else end)
 
 
 def mature(history: History, limits: Limits) -> History:
-    return replace(history, samples=mature_samples(history, young_labels(history, limits)))
+    return without(young_labels(history, limits), history)
 
 
 def on_mature_labels(
     name: str, check: Callable[[History, Standard], Finding], history: History, standard: Standard
 ) -> Finding:
     young = young_labels(history, standard.limits)
-    old = replace(history, samples=mature_samples(history, young))
+    old = without(young, history)
     if not young or old.counts.labelled == history.counts.labelled:
         return doubted(name, check(history, standard), history)
     if old.counts.labelled and (found := check(old, standard)).status != "waiting":
@@ -114,13 +114,15 @@ def on_mature_labels(
 
 def doubt(history: History) -> Claim | None:
     """Many rows lack a label, and too few dates show whether they will yet get one."""
-    days = {day: one for day, one in sorted(history.days.items()) if one.scored}
-    if history.horizon or (days and (max(days) - min(days)).days >= LONGEST_DELAY["day"]):
+    is_scored = history.daily.scored > 0
+    days = history.daily[is_scored]
+    if (
+        history.horizon
+        or not _share(days)
+        or np.ptp(history.days[is_scored]) >= LONGEST_DELAY["day"]
+    ):
         return None
-    parts = list(days.values()) or [history.counts]
-    if not _share(parts) or final_share(falling_shares(parts)) >= RIPE:
-        return None
-    return _DOUBT(share=_share(parts))
+    return _DOUBT(share=_share(days)) if final_share(falling_shares(days)) < RIPE else None
 
 
 def doubted(check: str, found: Finding, history: History) -> Finding:
@@ -141,37 +143,36 @@ def by_share(history: History, limits: Limits) -> Young | None:
     """Does the share of labelled rows still rise with age?"""
     if history.horizon or not history.counts.labelled:
         return None
-    dates = [day for day, counts in sorted(history.days.items()) if counts.scored]
-    days = [history.days[day] for day in dates]
-    if not any(counts.labelled for counts in days):
+    dates, days = history.days[history.daily.scored > 0], history.daily[history.daily.scored > 0]
+    if not history.period:
         return _unlike_the_rest(history.counts)
     fitted = falling_shares(days)
     final = final_share(fitted)
-    ripe, wet = (sum(share >= part * final for share in fitted) for part in (RIPE, DRY))
-    overdue = sum((dates[-1] - day).days > longest_delay(history, limits) for day in dates[:wet])
+    ripe, wet = (int((fitted >= part * final).sum()) for part in (RIPE, DRY))
+    overdue = int((dates[-1] - dates[:wet] > longest_delay(history, limits)).sum())
     # The very newest days must lack labels. A gap that later days have closed is an outage.
     if not _falls(days[:ripe], days[(ripe + len(days)) // 2 :]):
         ripe = len(days)
     elif final < RIPE and (
-        (dates[ripe - 1] - dates[0]).days < LONGEST_DELAY["day"]
+        dates[ripe - 1] - dates[0] < LONGEST_DELAY["day"]
         or (wet > 2 * ripe and slopes(days[ripe:]))
     ):
         # Even the oldest days show no lasting level.
         ripe = 0
-    elif _unlike_the_rest(summed(days[ripe:wet])):
+    elif _unlike_the_rest(days[ripe:wet].sum()):
         # The last labels to come are mostly of one class, so fewer may be lacking.
-        ripe = sum(share >= (1 - DRY) * final for share in fitted)
+        ripe = int((fitted >= (1 - DRY) * final).sum())
     elif overdue > ripe and not slopes(days[ripe:overdue]):
         # Days that have had their time hold a steady sample, and will get no more labels.
         ripe = overdue
-    old = summed(days[:ripe])
+    old = days[:ripe].sum()
     if (_is_new(history, limits) or not old.negatives) and (unlike := _unlike_the_rest(old)):
         return unlike
     if ripe == len(days):
         return None
     split = ripe or (wet + 1) // 2
     seen = _SHARE_RISES(newer=_share(days[split:]), older=_share(days[:split]))
-    return Young(dates[ripe] if ripe else None, seen)
+    return Young(date_of(dates[ripe]) if ripe else None, seen)
 
 
 def _unlike_the_rest(counts: Counts) -> Young | None:
@@ -180,7 +181,7 @@ def _unlike_the_rest(counts: Counts) -> Young | None:
     if not weight or counts.labelled >= RIPE * counts.scored or weight >= RIPE * counts.total:
         return None
     if not counts.negatives:
-        return Young(None, _ALL_POSITIVE(share=_share([counts])))
+        return Young(None, _ALL_POSITIVE(share=_share(counts)))
     mean, part = counts.scores / counts.total, weight / counts.total
     variance = counts.squared_scores / counts.total - mean**2
     gap = (counts.labelled_scores / weight - mean) / (1 - part)
@@ -189,16 +190,17 @@ def _unlike_the_rest(counts: Counts) -> Young | None:
     if variance <= 1e-9 * mean**2 or gap**2 < variance * max(0.01, _SURE**2 / size):
         return None
     side = "higher" if gap > 0 else "lower"
-    return Young(None, _UNLIKE_THE_REST(share=_share([counts]), side=side))
+    return Young(None, _UNLIKE_THE_REST(share=_share(counts), side=side))
 
 
 def _by_rate(history: History, limits: Limits) -> Young | None:
     """Does the rate of positives fall away towards the present, although the scores do not? A
     label that is 0 until an event comes does that. A real fall is mostly a step."""
-    days = {day: one for day, one in sorted(history.days.items()) if one.positives + one.negatives}
-    if history.horizon or not days:
+    is_labelled = history.daily.positives + history.daily.negatives > 0
+    if history.horizon or not history.period or not is_labelled.any():
         return None
-    whole = summed(days.values())
+    dates, days = history.days[is_labelled], history.daily[is_labelled]
+    whole = days.sum()
     predicts = are_probabilities(whole.lowest, whole.highest)
     is_few = whole.effective_positives < _ENOUGH_POSITIVES and _is_new(history, limits)
     # In rows, whatever they weigh.
@@ -207,92 +209,90 @@ def _by_rate(history: History, limits: Limits) -> Young | None:
         return Young(None, _FEW_POSITIVES())
     if not (whole.positives and whole.negatives and len(days) > 2):
         return None
-    latest = max(day for day, one in days.items() if one.positives)
-    aged = [(max(0, (latest - day).days + 1), one) for day, one in days.items()]
-    spans = {min(aged[0][0], round(1.2**n)) for n in range(50)}
-    gain, span = max((_ramp(aged, span, predicts), span) for span in spans)
-    near = [(age, one) for age, one in aged if age <= _SPANS * span]
-    split = sum(age >= span / 3 for age, _ in near[:-1]) or 1
-    older, newer = (summed(one for _, one in part) for part in (near[:split], near[split:]))
+    latest = dates[days.positives > 0][-1]
+    ages = np.maximum(0, latest - dates + 1)
+    spans = {min(ages[0], round(1.2**n)) for n in range(50)}
+    gain, span = max((_ramp(ages, days, span, predicts), span) for span in spans)
+    near = np.flatnonzero(ages <= _SPANS * span)
+    split = np.count_nonzero(ages[near[:-1]] >= span / 3) or 1
+    older, newer = days[near[:split]].sum(), days[near[split:]].sum()
     is_expected = newer.positives * older.expected > 0.75 * older.positives * newer.expected
     if not gain or (predicts and is_expected) or _rate(newer) > 0.75 * _rate(older):
         return None
     # The last positives trickle in long after most have come.
-    since = latest - dt.timedelta(min(aged[0][0], round(1.5 * span)) - 1)
+    since = latest - min(ages[0], round(1.5 * span)) + 1
     seen = _RATE_FALLS(older=_rate(older), newer=_rate(newer))
-    if (since - min(days)).days < span / 2:
+    if since - dates[0] < span / 2:
         return Young(None, seen)
-    return Young(since, seen, (max(days) - latest).days > span)
+    return Young(date_of(since), seen, dates[-1] - latest > span)
 
 
-def _ramp(aged: Sequence[tuple[int, Counts]], span: int, predicts: bool) -> float:
+def _ramp(ages: Array, days: Counts, span: int, predicts: bool) -> float:
     """What a rise of the positives up to this age explains, by least squares. It is 0 unless they
     surely start from under half of their level, and a sudden fall does not fit better."""
-    ages, days = zip(*(pair for pair in aged if pair[0] <= _SPANS * span), strict=True)
+    first = np.count_nonzero(ages > _SPANS * span)
+    ages, days = ages[first:], days[first:]
     if len(days) < 3:
         return 0
-    positives = sum(one.positives for one in days)
-    weights = [one.positives + one.negatives for one in days]
+    positives, weights = days.positives.sum(), days.positives + days.negatives
     # Scores say how many positives are due, unless they are far too high, and so perhaps broken.
-    predicts = predicts and positives > 0.7 * sum(one.expected for one in days)
-    sizes = [(predicts and one.expected) or own for one, own in zip(days, weights, strict=True)]
-    total = sum(sizes)
+    predicts = predicts and positives > 0.7 * days.expected.sum()
+    sizes = np.where(days.expected > 0, days.expected, weights) if predicts else weights
+    total = sizes.sum()
     mean = positives / total
-    errors = [one.positives - mean * own for one, own in zip(days, sizes, strict=True)]
-    lacks = [max(0, 1 - age / span) for age in ages]
-    middle = sum(map(mul, lacks, sizes)) / total
-    spread = sum((lack - middle) ** 2 * own for lack, own in zip(lacks, sizes, strict=True))
-    fall = -sum(map(mul, lacks, errors)) / (spread or 1)
+    errors, lacks = days.positives - mean * sizes, np.maximum(0, 1 - ages / span)
+    middle = lacks @ sizes / total
+    spread = (lacks - middle) ** 2 @ sizes
+    fall = -(lacks @ errors) / (spread or 1)
     if 2 * fall <= mean + fall * middle:
         return 0
-    gain, splits = fall**2 * spread, zip(accumulate(errors[:-1]), accumulate(sizes), strict=False)
-    step = max(
-        max(0, gap) ** 2 / max(1e-12 * total, own * (1 - own / total)) for gap, own in splits
-    )
-    rest = sum(error**2 / own for error, own in zip(errors, sizes, strict=True)) - max(gain, step)
-    chance = (1 - positives / sum(weights)) * sum(one.positive_squares for one in days) / total
+    gain, gaps, older = fall**2 * spread, errors[:-1].cumsum(), sizes[:-1].cumsum()
+    step = (gaps.clip(0) ** 2 / np.maximum(1e-12 * total, older * (1 - older / total))).max()
+    rest = (errors**2 / sizes).sum() - max(gain, step)
+    chance = (1 - positives / weights.sum()) * days.positive_squares.sum() / total
     noise = max(chance, rest / (len(days) - 2))
     return gain / mean if gain > max(_SURE_OF_RAMP**2 * noise, step - 2 * noise) else 0
 
 
 def _is_new(history: History, limits: Limits) -> bool:
-    return (max(history.days) - min(history.days)).days < 1.5 * longest_delay(history, limits)
+    return bool(np.ptp(history.days) < 1.5 * longest_delay(history, limits))
 
 
 def _rate(counts: Counts) -> float:
-    return counts.positives / (counts.positives + counts.negatives or 1)
+    return float(counts.positives / (counts.positives + counts.negatives or 1))
 
 
-def _share(days: Sequence[Counts]) -> float:
-    return sum(one.labelled for one in days) / (sum(one.scored for one in days) or 1)
+def _share(days: Counts) -> float:
+    return float(days.labelled.sum() / (days.scored.sum() or 1))
 
 
-def _falls(older: Sequence[Counts], newer: Sequence[Counts]) -> bool:
+def _falls(older: Counts, newer: Counts) -> bool:
     """Is the newer days' share of labelled rows lower, surely and by a tenth?"""
     if not (older and newer):
         return False
-    share, gap = _share([*older, *newer]), _share(older) - _share(newer)
-    variance = share * (1 - share) * sum(1 / summed(days).scored for days in (older, newer))
-    return gap > max((1 - RIPE) * _share(older), _SURE * variance**0.5)
+    sizes, gap = (older.scored.sum(), newer.scored.sum()), _share(older) - _share(newer)
+    share = (older.labelled.sum() + newer.labelled.sum()) / sum(sizes)
+    variance = share * (1 - share) * sum(1 / size for size in sizes)
+    return bool(gap > max((1 - RIPE) * _share(older), _SURE * variance**0.5))
 
 
-def slopes(days: Sequence[Counts]) -> bool:
+def slopes(days: Counts) -> bool:
     return _falls(days[: len(days) // 2], days[len(days) // 2 :])
 
 
-def falling_shares(periods: Sequence[Counts]) -> list[float]:
+def falling_shares(days: Counts) -> Array:
     """The labelled shares, smoothed so that they never rise, by pooling adjacent violators."""
     blocks: list[tuple[float, float, int]] = []
-    for counts in periods:
-        labelled, rows, length = counts.labelled, counts.scored, 1
+    for labelled, rows in zip(days.labelled.tolist(), days.scored.tolist(), strict=True):
+        length = 1
         while blocks and blocks[-1][0] / blocks[-1][1] <= labelled / rows:
             earlier = blocks.pop()
             labelled, rows, length = labelled + earlier[0], rows + earlier[1], length + earlier[2]
         blocks.append((labelled, rows, length))
-    return [labelled / rows for labelled, rows, length in blocks for _ in range(length)]
+    return np.repeat([one[0] / one[1] for one in blocks], [one[2] for one in blocks])
 
 
-def final_share(fitted: Sequence[float]) -> float:
+def final_share(fitted: Array) -> float:
     """That of old periods, though not of the very first, which the smoothing leaves noisy."""
-    labelled = [share for share in fitted if share > DRY * fitted[0]]
-    return labelled[len(labelled) // 6]
+    labelled = fitted[fitted > DRY * fitted[0]]
+    return float(labelled[len(labelled) // 6])

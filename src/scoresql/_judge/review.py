@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from scoresql._judge import maturity
-from scoresql._judge.changes import Point, pooled
+from scoresql._judge.changes import pooled
 from scoresql._judge.checks import bands, challengers, peers, ranking, spells
 from scoresql._judge.diagnosis import Verdict
 from scoresql._judge.findings import NEAR_CHANCE, Finding, Limits, Standard
-from scoresql._judge.history import Counts, History, Sample, effective_size
+from scoresql._judge.history import History
 
 Row = Mapping[str, Any]
 Groups = Sequence[tuple[Row, History]]
@@ -84,28 +86,25 @@ def are_score_bands(groups: Groups) -> bool:
 def _of_challengers(evidence: Evidence, standard: Standard) -> Iterator[Verdict]:
     counts = evidence.whole.counts
     for row in evidence.compare:
-        smaller = _smaller_class(counts) * row["n"] / (counts.labelled or 1)
+        smaller = counts.smaller_class * row["n"] / (counts.labelled or 1)
         found = challengers.judged(row, smaller, standard)
         if evidence.young:
             found = Finding("waiting", challengers.TOO_YOUNG(name=row["other"]))
         yield Verdict({}, "challenger", row["other"], found)
 
 
-def _smaller_class(counts: Counts) -> float:
-    return min(counts.effective_positives, counts.effective_negatives)
-
-
 def _ranking_of_groups(groups: Groups, standard: Standard) -> Iterator[Verdict]:
     sized = [
-        (group, Point(points[0].sample, *pooled(points)))
+        (group, mature.area(series.places), pooled(series)[1])
         for group, history in groups
-        if _smaller_class(history.counts) >= _FEWEST_OF_CLASS
-        if (points := ranking.points_of(maturity.mature(history, standard.limits).samples))
+        if history.counts.smaller_class >= _FEWEST_OF_CLASS
+        if (series := ranking.series_of(mature := maturity.mature(history, standard.limits)))
     ]
-    found = (
-        peers.judged([p for _, p in sized], "groups", peers.GROUP_GAP, standard) if sized else []
-    )
-    for (group, _), finding in zip(sized, found, strict=True):
+    if not sized:
+        return
+    areas, variances = np.array([figures for _, *figures in sized]).T
+    found = peers.judged(areas, variances, "groups", peers.GROUP_GAP, standard)
+    for (group, *_), finding in zip(sized, found, strict=True):
         if finding.is_fault:
             yield Verdict(group, "ranking", None, finding)
 
@@ -118,12 +117,11 @@ def _ranking_of_segments(segments: Sequence[Row], standard: Standard) -> Iterato
             if row["feature"] == feature and row["roc_auc_low"] is not None
             if row["n"] * min(row["prevalence"], 1 - row["prevalence"]) >= 3 * _FEWEST_OF_CLASS
         ]
-        errors = [(row["roc_auc_high"] - row["roc_auc_low"]) / 3.92 for row in rows]
-        points = [
-            Point(Sample(None, Counts()), row["roc_auc"], error**2)
-            for row, error in zip(rows, errors, strict=True)
-        ]
-        found = peers.judged(points, "segments", peers.SEGMENT_GAP, standard) if rows else []
+        if not rows:
+            continue
+        errors = np.array([(row["roc_auc_high"] - row["roc_auc_low"]) / 3.92 for row in rows])
+        areas = np.array([row["roc_auc"] for row in rows])
+        found = peers.judged(areas, errors**2, "segments", peers.SEGMENT_GAP, standard)
         for row, finding in zip(rows, found, strict=True):
             if finding.is_fault:
                 yield Verdict({feature: row["segment"]}, "ranking", feature, finding)
@@ -134,8 +132,7 @@ def _calibration_of_parts(evidence: Evidence, is_named: bool, standard: Standard
     counts = evidence.whole.counts
     if evidence.young or not evidence.calibration:
         return []
-    weight = counts.positives + counts.negatives
-    size = effective_size(weight, counts.positive_squares + counts.negative_squares)
+    weight, size = counts.positives + counts.negatives, counts.effective_labelled
     per_row = size / counts.labelled
 
     def judged(parts: list[tuple[Row, str | None, bands.Band]]) -> list[Verdict]:

@@ -22,6 +22,10 @@ class ScoreSqlError(Exception):
         return f"{name} {self._complaint}" if self.option else self._complaint
 
 
+class TooManyRowsError(ScoreSqlError):
+    """A result would be too long to fetch."""
+
+
 class NoLabelsError(ScoreSqlError):
     """There are rows, but none has a label yet."""
 

@@ -105,7 +105,7 @@ def _refused(error: StatementError, request: Request, session: Session) -> Score
         if message := _missing_name(cases, session):
             return ScoreSqlError(message)
     cases = request.cases
-    if (other := request.baseline or cases.reference) and (message := _unlike_group(cases, other)):
+    if (other := request.baseline or cases.reference) and (message := unlike_group(cases, other)):
         return ScoreSqlError(message)
     is_quoted = _is_quoted(cases.label_values.named or [1, 0], reason)
     is_marked = session.bad_label_mark is not None and session.bad_label_mark in reason
@@ -125,7 +125,7 @@ def _refused(error: StatementError, request: Request, session: Session) -> Score
     return ScoreSqlError(reason.split("Invalid Input Error: ")[-1])
 
 
-def _unlike_group(cases: Cases, baseline: Cases) -> str | None:
+def unlike_group(cases: Cases, baseline: Cases) -> str | None:
     keys = dict(zip(cases.by, cases.group_keys, strict=True))
     for name, key in zip(baseline.by, baseline.group_keys, strict=True):
         ours, theirs = cases.profile.types.get(keys[name]), baseline.profile.types.get(key)

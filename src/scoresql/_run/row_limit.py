@@ -2,14 +2,14 @@
 
 from scoresql._engines.session import Session
 from scoresql._metrics.request import Request
-from scoresql._model.errors import ScoreSqlError
+from scoresql._model.errors import ScoreSqlError, TooManyRowsError
 from scoresql._model.profile import Sample
 from scoresql._run.profiling import sample
 from scoresql._steps.plans.tuning import TUNING
 
 
 def too_many_rows(max_rows: int) -> ScoreSqlError:
-    return ScoreSqlError(
+    return TooManyRowsError(
         f"The result has more than {max_rows:,} rows. Group by fewer values, ask for fewer points "
         "or bins; or, outside a report, save it in the database or raise `max_rows`."
     )

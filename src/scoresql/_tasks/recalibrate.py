@@ -1,6 +1,5 @@
 """Has the database count narrow bands of scores, and a map to probabilities fitted to them."""
 
-import datetime as dt
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -28,10 +27,10 @@ from scoresql._render import score_maps
 from scoresql._render.script import script
 from scoresql._run import runner
 from scoresql._run.warnings import warn
-from scoresql._tasks.diagnose import MOST_ROWS
-from scoresql._tasks.diagnose.histories import Row, histories
+from scoresql._tasks.diagnose.gathering import gathered
 from scoresql._tasks.diagnose.question import Question
 
+Row = dict[str, Any]
 # One CASE holds so many branches on every engine.
 _MOST_GROUPS = 120
 _WAYS_OUT = (
@@ -148,15 +147,14 @@ def _key(group: Mapping[str, Any]) -> str:
 
 
 def _young_labels(cases: Cases, excluded: int, session: Session) -> dict[str, Young]:
-    """By group. It takes one more read of the source, unless they can be ruled out."""
+    """By group. It takes two more reads of the source, unless they can be ruled out."""
     if cases.maturity or not (cases.dates or excluded):
         return {}
     days = cases.dates and Period(cases.dates.column, timezone=cases.dates.timezone)
     by = {**cases.by, **({"day_of_score": days} if days else {})}
     question = Question(replace(cases, by=by), None, None, Features(), Limits())
-    counts = runner.run(question.requests()["counts"], session, max_rows=MOST_ROWS).to_dicts()
     found = {}
-    for group, history in histories({"counts": counts}, question, dt.date.max):
+    for group, history in gathered(question, session, lambda cases: cases).groups:
         if young := swaying_labels(history, question.limits):
             found[_key(group)] = young
         elif reason := doubt(history):

@@ -57,5 +57,5 @@ def _wrong_report(cases: Cases, session: Session) -> str | None:
 
 def _wrong_history(scores: Scores, session: Session) -> str | None:
     [(_, history)] = diagnose.diagnosed(tasks.diagnose(scores._cases).task, session).groups
-    found = history.counts.positives, history.counts.negatives, history.samples[0].roc_auc
+    found = history.counts.positives, history.counts.negatives, round(history.areas[0], 9)
     return None if found == (4, 4, 11.5 / 16) else f"positives, negatives and AUC are {found}"

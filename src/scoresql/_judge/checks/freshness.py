@@ -2,13 +2,15 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from itertools import pairwise
-from statistics import median
+from dataclasses import replace
 
-from scoresql._judge.checks.volume import Series, earlier_peers, series_of
+import numpy as np
+
+from scoresql._judge.changes import median
+from scoresql._judge.checks.volume import MOST_PERIODS, Calendar, calendar
 from scoresql._judge.claims import Kind
 from scoresql._judge.findings import Finding, Standard
-from scoresql._judge.history import History
+from scoresql._judge.history import History, date_of
 from scoresql._model.period import start_of
 
 # Where so many rows were due, none at all is beyond chance.
@@ -28,27 +30,26 @@ _STOPPED = Kind(
 
 def judged(history: History, standard: Standard) -> Finding:
     assert history.period
-    (series, unit), last = _rhythm(history), max(history.days)
-    silent = _silence(series)
-    active = series[: len(series) - len(silent)]
-    if not silent:
+    ((starts, rows), unit), last = _rhythm(history), date_of(history.days[-1])
+    places, active = np.flatnonzero(rows), np.trim_zeros(rows, "b")
+    if not len(active) or not len(silent := starts[len(active) :]):
         return Finding("ok", _FRESH(last=last), 0, 0)
-    places = [place for place, (_, rows) in enumerate(active) if rows]
-    longest_pause = max((b - a - 1 for a, b in pairwise(places)), default=0)
-    usual, has_never_paused = {}, unit == "day" and not longest_pause
-    for start, _ in silent:
-        peers = earlier_peers(active, start, unit, 8)
-        if len(peers) >= 2 - has_never_paused and sum(map(bool, peers)) >= 0.85 * len(peers):
-            usual[start] = median(peers)
+    longest_pause = np.diff(places).max(initial=1) - 1
+    cycle, has_never_paused = 7 if unit == "day" else 1, unit == "day" and not longest_pause
+    usual = np.zeros(cycle)
+    for step in range(cycle):
+        peers = active[(len(active) + step) % cycle :: cycle][-8:]
+        if len(peers) >= 2 - has_never_paused and np.count_nonzero(peers) >= 0.85 * len(peers):
+            usual[step] = median(peers)
+    usual = np.tile(usual, len(silent) // cycle + 1)[: len(silent)]
     # Some models score in bursts, or are too new to have a rhythm.
     is_overdue = len(places) >= 3 and len(silent) > max(2, 2 * longest_pause)
-    is_overdue &= sum(rows for _, rows in active) >= _SURELY_DUE
-    if sum(usual.values()) < _SURELY_DUE and not is_overdue:
+    if usual.sum() < _SURELY_DUE and not (is_overdue and active.sum() >= _SURELY_DUE):
         if len(active) < (14 if unit == "day" else 6):
             return Finding("waiting", _TOO_NEW(last=last), 0)
         return Finding("ok", _PAUSED(last=last), 0, 0)
-    missed, since = len(usual) or len(silent), min(usual, default=silent[0][0])
-    since = start_of(history.period, since)
+    due = silent[usual > 0] if usual.any() else silent
+    missed, since = len(due), start_of(history.period, date_of(due[0]))
     size = missed / standard.limits.freshness
     claim = _STOPPED(last=last, missed=missed, unit=unit)
     return Finding("fail" if size >= 1 else "warn", claim, missed, 0, since, max(10, size))
@@ -56,9 +57,11 @@ def judged(history: History, standard: Standard) -> Finding:
 
 def retired_since(history: History) -> dt.date | None:
     """The day of its last rows, if that is so long ago that nobody still waits for more."""
-    last = max(history.days)
-    is_long = (history.as_of - last).days > _RETIRED_DAYS
-    return last if is_long and len(_silence(_rhythm(history)[0])) > _RETIRED_PERIODS else None
+    last = date_of(history.days[-1])
+    if (history.as_of - last).days <= _RETIRED_DAYS:
+        return None
+    rows = _rhythm(history)[0].rows
+    return last if not rows[-_RETIRED_PERIODS - 1 :].any() else None
 
 
 def stopped_with_all(end: dt.date, ends: Sequence[dt.date | None]) -> bool:
@@ -66,23 +69,16 @@ def stopped_with_all(end: dt.date, ends: Sequence[dt.date | None]) -> bool:
     return all(other and (other - end).days <= _RETIRED_DAYS for other in ends)
 
 
-def _rhythm(history: History) -> tuple[Series, str]:
+def _rhythm(history: History) -> tuple[Calendar, str]:
     """The rows by day for a model that scores on most days, and else by period, with that unit.
     A batch may yet come in a period that is not over."""
     assert history.period
-    first, as_of = min(history.days), history.as_of
-    is_daily = len(history.days) >= max(14, (max(history.days) - first).days / 2)
-    if is_daily or history.unit == "day":
-        days = (first + dt.timedelta(n) for n in range((as_of - first).days + 1))
-        return [(day, history.days[day].rows if day in history.days else 0) for day in days], "day"
-    unfinished = start_of(history.period, as_of + dt.timedelta(1))
-    series = [(start, rows) for start, rows in series_of(history) if start < unfinished]
-    latest = history.samples[-1]
-    if latest.start == unfinished:
-        series = [*series, (unfinished, latest.counts.rows)]
-    return series, history.unit
-
-
-def _silence(series: Series) -> Series:
-    places = [place for place, (_, rows) in enumerate(series) if rows]
-    return series[places[-1] + 1 :] if places else []
+    days = history.days[history.days > history.days[-1] - MOST_PERIODS]
+    if history.unit == "day" or len(days) >= max(14, (days[-1] - days[0]) / 2):
+        return calendar(replace(history, period=replace(history.period, every="day"))), "day"
+    starts, rows = calendar(history)
+    unfinished = history.first_day_of(history.number_of(history.as_of.toordinal() + 1))
+    starts, rows = starts[starts < unfinished], rows[starts < unfinished]
+    if history.starts[-1] == unfinished:
+        starts, rows = np.append(starts, unfinished), np.append(rows, history.periods.rows[-1])
+    return Calendar(starts, rows), history.unit

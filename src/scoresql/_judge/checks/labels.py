@@ -1,12 +1,14 @@
 """Do labels still come?"""
 
-import datetime as dt
 from itertools import permutations
 
+import numpy as np
+
 from scoresql._judge import maturity
+from scoresql._judge.bands import Array
 from scoresql._judge.claims import Kind
 from scoresql._judge.findings import Finding, Standard, graded
-from scoresql._judge.history import History, summed
+from scoresql._judge.history import Counts, History, date_of
 from scoresql._judge.maturity import DRY, longest_delay
 from scoresql._model.period import start_of
 from scoresql._model.waiting import RIPE
@@ -40,39 +42,40 @@ _AWAITED = Kind(_COMING.says + ", and those of the last {gap} days still wait fo
 
 def judged(history: History, standard: Standard) -> Finding:
     assert history.period
-    days = {day: counts for day, counts in sorted(history.days.items()) if counts.scored}
-    last, allowed = max(days, default=history.as_of), longest_delay(history, standard.limits)
+    kept, allowed = history.daily.scored > 0, longest_delay(history, standard.limits)
+    last = history.days[kept].max(initial=1)
     if history.horizon:
-        last = history.horizon.last_known_day
-        days = {day: counts for day, counts in days.items() if (last - day).days >= allowed}
-    if not any(counts.labelled for counts in days.values()):
-        if history.horizon and summed(days.values()).scored >= _SURELY_DUE:
+        last = history.horizon.last_known_day.toordinal()
+        kept &= last - history.days >= allowed
+    days, counts = history.days[kept], history.daily[kept]
+    if not counts.labelled.any():
+        if history.horizon and counts.scored.sum() >= _SURELY_DUE:
             claim = _NONE(allowed=allowed)
-            return Finding("fail", claim, (last - min(days)).days + 1, allowed, min(days), 2)
+            return Finding("fail", claim, last - days[0] + 1, allowed, date_of(days[0]), 2)
         return Finding("waiting", _NONE_YET())
-    fitted = maturity.falling_shares(list(days.values()))
+    fitted = maturity.falling_shares(counts)
     usual = maturity.final_share(fitted)
-    dry = [day for day, share in zip(days, fitted, strict=True) if share < DRY * usual]
-    ripe = [day for day, share in zip(days, fitted, strict=True) if share >= RIPE * usual]
-    gap, ripening = (last - dry[0]).days + 1 if dry else 0, (last - ripe[-1]).days
-    is_sure = usual * summed(days[day] for day in dry).scored >= _SURELY_DUE
+    is_dry, last_ripe = fitted < DRY * usual, days[fitted >= RIPE * usual][-1]
+    gap = int(last + 1 - days[is_dry].min(initial=last + 1))
+    is_sure = usual * counts.scored[is_dry].sum() >= _SURELY_DUE
     # Labels that trickle in over weeks do not all wait for weeks more.
     young = maturity.young_labels(history, standard.limits)
-    has_stalled = gap > allowed / 2 and ripening > 1.25 * allowed and (not young or young.since)
-    if is_sure and (gap > allowed or has_stalled):
+    has_stalled = gap > allowed / 2 and last - last_ripe > 1.25 * allowed
+    if is_sure and (gap > allowed or (has_stalled and (not young or young.since))):
+        first = date_of(last + 1 - gap)
         claim = _STOPPED(
-            gap=gap, first=dry[0], usual=usual, allowed=allowed, remedy=_remedy(history)
+            gap=gap, first=first, usual=usual, allowed=allowed, remedy=_remedy(history)
         )
-        since = start_of(history.period, dry[0])
+        since = start_of(history.period, first)
         return Finding("fail", claim, gap, allowed, since, max(1, gap / allowed))
-    overdue = [day for day in days if (last - day).days > allowed]
     # Where the share of labelled rows still rises after the limit, labels are slow, not lost.
-    late = [days[day] for day in overdue if day > ripe[-1]]
+    is_late = (last - days > allowed) & (days > last_ripe)
+    late = counts[is_late]
     is_slow = young and not standard.limits.labels and (not young.since or maturity.slopes(late))
-    thinned = None if is_slow else _thinned(history, overdue, ripe[-1], usual, standard)
+    thinned = None if is_slow else _thinned(history, days[is_late], late, usual, standard)
     if found := thinned or _of_one_class(history, young, standard):
         return found
-    if young and (is_slow or not young.since or young.since <= ripe[-1]):
+    if young and (is_slow or not young.since or young.since <= date_of(last_ripe)):
         return Finding("waiting", young.claim, gap, allowed)
     kind = _MATURE if history.horizon else _AWAITED if gap > 1 else _COMING
     return Finding("ok", kind(usual=usual, gap=gap), gap, allowed)
@@ -83,15 +86,15 @@ def _remedy(history: History) -> str:
 
 
 def _thinned(
-    history: History, overdue: list[dt.date], last_full: dt.date, usual: float, standard: Standard
+    history: History, days: Array, late: Counts, usual: float, standard: Standard
 ) -> Finding | None:
     """Do the latest days that should have all their labels have far fewer than earlier ones?"""
     assert history.period
-    counts = summed(history.days[day] for day in overdue[-7:] if day > last_full)
+    counts = late[-7:].sum()
     due = usual * counts.scored
     if due < _SURELY_DUE or due - counts.labelled < max(due / 4, standard.bar() * (2 * due) ** 0.5):
         return None
-    first = min(day for day in overdue if day > last_full)
+    first = date_of(days[0])
     share, allowed = counts.labelled / counts.scored, longest_delay(history, standard.limits)
     claim = _THINNED(
         share=share, first=first, usual=usual, allowed=allowed, remedy=_remedy(history)
@@ -106,14 +109,15 @@ def _of_one_class(
     """Such periods have no AUC, so the check of ranking would rest on older ones."""
     if young and young.is_abrupt:
         young = maturity.by_share(history, standard.limits)
-    ripe = maturity.mature_samples(history, young)
-    ripe = [one for one in ripe if one.counts.positives + one.counts.negatives]
+    ripe = maturity.without(young, history)
+    places = np.flatnonzero(ripe.periods.positives + ripe.periods.negatives)
+    counts = ripe.periods[places]
     for absent, other in permutations(("positives", "negatives")):
-        end = max((n for n, one in enumerate(ripe, 1) if getattr(one.counts, absent)), default=0)
-        before, lacking = summed(one.counts for one in ripe[:end]), ripe[end:]
+        end = len(np.trim_zeros(getattr(counts, absent), "b"))
+        before = counts[:end].sum()
         usual = getattr(before, absent) / (before.positives + before.negatives or 1)
-        if usual * sum(one.counts.labelled for one in lacking) >= 2 * _SURELY_DUE:
-            since = lacking[0].start
+        if usual * counts.labelled[end:].sum() >= 2 * _SURELY_DUE:
+            since = ripe.start(places[end])
             claim = _ONE_CLASS(since=since, seen=other, usual=usual, absent=absent)
             return Finding("fail", claim, 0, usual, since, 2)
     return None

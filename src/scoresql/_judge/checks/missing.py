@@ -1,12 +1,14 @@
 """Are more scores, or more values of a feature, missing than usual?"""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from scoresql._judge.changes import Point, changes, extra_variance, pooled, samples
+import numpy as np
+
+from scoresql._judge.changes import Series, changes, extra_variance, pooled
 from scoresql._judge.claims import Kind
 from scoresql._judge.findings import Finding, Standard, graded, worst
-from scoresql._judge.history import MISSING, History, Sample
+from scoresql._judge.history import History
 
 _FEWEST_ROWS = 20
 
@@ -29,57 +31,47 @@ def _findings(history: History, standard: Standard, feature: str | None) -> Iter
         "subject": feature or ("The score or its weight" if is_weighted else "The score"),
         "source": "source of that feature" if feature else "inputs that the model needs",
     }
-    limit = standard.limits.missing
-    now = points = [p for sample in history.samples if (p := _point(sample, feature))]
-    if sum(_tally(point.sample, feature)[1] for point in points) < _FEWEST_ROWS:
+    limit, tallies = standard.limits.missing, history.shares(feature).tallies
+    if tallies[:, 1].sum() < _FEWEST_ROWS:
         yield Finding("waiting", _TOO_FEW())
         return
+    now = series = _series(history, feature)
 
-    def finding(usual: float, whose: str, is_sure: bool, first: Sample | None) -> Finding:
-        share, since = _share(samples(now), feature), first.start if first else None
+    def share_in(some: Series) -> float:
+        return float(np.divide(*tallies[some.places].sum(0)))
+
+    def finding(usual: float, whose: str, is_sure: bool, first: int | None) -> Finding:
+        share, since = share_in(now), history.start(first)
         size = (share - usual) / limit
         if (status := graded(is_sure, size)) == "ok":
             return Finding("ok", _USUAL(**about, share=share), share, usual)
         claim = _ROSE(**about, share=share, usual=usual, since=since, against=whose)
         return Finding(status, claim, share, usual, since, size)
 
-    for change in changes(points, history.least_history, standard):
-        now = list(change.now)
-        yield finding(_share(samples(change.usual), feature), "before", True, change.first)
+    for change in changes(series, history.least_history, standard):
+        now = change.now
+        yield finding(share_in(change.usual), "before", True, change.first)
     mean, variance = pooled(now, extra_variance(now))
-    if history.baseline and (base := _point(history.baseline, feature)):
-        is_sure = mean - base.value > standard.bar() * math.sqrt(variance + base.variance)
-        yield finding(_share([history.baseline], feature), "in the baseline", is_sure, None)
-    share = _share(samples(now), feature)
-    is_sure = mean - _angle(limit) > standard.bar() * math.sqrt(variance)
+    if history.baseline and (base := _series(history.baseline, feature)):
+        was, of_base = pooled(base)
+        is_sure = mean - was > standard.bar() * math.sqrt(variance + of_base)
+        yield finding(math.sin(was) ** 2, "in the baseline", is_sure, None)
+    share = share_in(now)
+    is_sure = mean - math.asin(limit**0.5) > standard.bar() * math.sqrt(variance)
     # A feature may well lack values by design, but a model should score its rows.
     if is_sure and not feature:
         size = share / (2 * limit)
         yield Finding(graded(True, size), _HIGH(**about, share=share), share, 0, None, size)
     elif is_sure and share >= 4 * limit and not (history.baseline or history.period):
         yield Finding("warn", _HIGH(**about, share=share), share, 0)
-    elif is_sure and _share(samples(now[-history.least_history :]), feature) == 1:
+    elif is_sure and share_in(now[-history.least_history :]) == 1:
         yield Finding("warn", _GONE(**about), 1, 0)
-    yield Finding("ok", _USUAL(**about, share=share), share, _share(samples(points), feature))
+    yield Finding("ok", _USUAL(**about, share=share), share, share_in(series))
 
 
-def _tally(sample: Sample, feature: str | None) -> tuple[float, float]:
-    if feature is None:
-        return sample.counts.rows - sample.counts.scored, sample.counts.rows
-    histogram = sample.histograms.get(feature, {})
-    return histogram.get(MISSING, 0), sum(histogram.values())
-
-
-def _share(some: Sequence[Sample], feature: str | None) -> float:
-    missing, rows = map(sum, zip(*(_tally(sample, feature) for sample in some), strict=True))
-    return float(missing / rows)
-
-
-def _angle(share: float) -> float:
-    """On this scale, the variance of a share does not depend on the share."""
-    return math.asin(math.sqrt(min(1, share)))
-
-
-def _point(sample: Sample, feature: str | None) -> Point | None:
-    missing, rows = _tally(sample, feature)
-    return Point(sample, _angle(missing / rows), 1 / (4 * rows)) if rows else None
+def _series(history: History, feature: str | None) -> Series:
+    """As angles, whose variance does not depend on the share."""
+    tallies = history.shares(feature).tallies
+    places = np.flatnonzero(tallies[:, 1])
+    missing, rows = tallies[places].T
+    return Series(places, np.arcsin(np.sqrt(missing / rows)), 1 / (4 * rows))

@@ -1,12 +1,15 @@
 """Does the model still rank positives ahead of negatives?"""
 
+import datetime as dt
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from scoresql._judge.changes import Point, Points, changes, extra_variance, gradual, pooled
+import numpy as np
+
+from scoresql._judge.changes import Series, changes, extra_variance, gradual, pooled
 from scoresql._judge.claims import Claim, Kind
 from scoresql._judge.findings import NEAR_CHANCE, Finding, Standard, graded, worst
-from scoresql._judge.history import History, Sample, summed
+from scoresql._judge.history import History
 
 # A model is at chance if its AUC is near chance, and surely under this.
 _SURELY_WEAK = 0.62
@@ -39,54 +42,54 @@ def judged(history: History, standard: Standard) -> Finding:
     return worst(_findings(history, standard))
 
 
-def points_of(some: Sequence[Sample]) -> list[Point]:
+def series_of(history: History) -> Series:
     """Each period's AUC. The variance is Hanley and McNeil's in Newcombe's form, at the mean AUC,
     since a period may have too few labels for its own to serve."""
-    sized = [
-        (one, one.roc_auc, one.counts.effective_positives, one.counts.effective_negatives)
-        for one in some
-        if one.roc_auc is not None
-    ]
-    sized = [one for one in sized if one[2] and one[3]]
-    if not sized:
-        return []
-    mean = pooled([Point(one, area, 1 / m + 1 / n) for one, area, m, n in sized])[0]
+    places = np.flatnonzero(history.periods.smaller_class)
+    counts, areas = history.periods[places], history.areas[places]
+    m, n = counts.effective_positives, counts.effective_negatives
+    mean = pooled(Series(places, areas, 1 / m + 1 / n))[0] if len(places) else 0.5
     area = min(0.9, max(mean, 1 - mean))
     per_case = (1 - area) / (2 - area) + area / (1 + area)
-    return [
-        Point(one, own, area * (1 - area) * (1 + ((m + n) / 2 - 1) * per_case) / (m * n))
-        for one, own, m, n in sized
-    ]
+    return Series(places, areas, area * (1 - area) * (1 + ((m + n) / 2 - 1) * per_case) / (m * n))
 
 
 def _findings(history: History, standard: Standard) -> Iterator[Finding | None]:
-    now: Points = points_of(history.samples)
-    counts = summed(point.sample.counts for point in now)
-    if (fewest := min(counts.effective_positives, counts.effective_negatives)) < _FEWEST_OF_CLASS:
+    """The periods' own AUCs say whether a change is sure, and that of their rows how large."""
+    now = series = series_of(history)
+    if (fewest := history.periods[now.places].sum().smaller_class) < _FEWEST_OF_CLASS:
         yield Finding("waiting", _TOO_FEW(cases=fewest))
         return
-    points = now
-    for change in changes(points, history.least_history, standard):
-        change = gradual(points, change, history.least_history)
-        now = change.now
-        yield _fall(now, pooled(change.usual)[0], "before", change.first, True, standard)
-    area, variance = pooled(now)[0], pooled(now, extra_variance(now))[1]
+    area = whole = history.area(np.arange(len(history.starts)))
+    for change in changes(series, history.least_history, standard):
+        change = gradual(series, change, history.least_history)
+        now, since = change.now, history.start(change.first)
+        area, was = history.area(now.places), history.area(change.usual.places)
+        has_fallen = pooled(now)[0] < pooled(change.usual)[0]
+        yield _fall(area, pooled(now)[1], was, "before", since, has_fallen, standard)
+    mean, variance = pooled(now)[0], pooled(now, extra_variance(now))[1]
     margin = standard.bar() * math.sqrt(variance)
-    for base in points_of([history.baseline] if history.baseline else []):
-        is_sure = base.value - area > standard.bar() * math.sqrt(variance + base.variance)
-        yield _fall(now, base.value, "in the baseline", None, is_sure, standard)
-    if area < NEAR_CHANCE and area + margin < _SURELY_WEAK:
+    if history.baseline and (base := series_of(history.baseline)):
+        was, of_base = pooled(base)
+        is_sure = was - area > standard.bar() * math.sqrt(variance + of_base)
+        yield _fall(area, pooled(now)[1], was, "in the baseline", None, is_sure, standard)
+    if area < NEAR_CHANCE and mean + margin < _SURELY_WEAK:
         yield Finding("fail", _WEAK(auc=area, level=level_of(area, margin)), area, 0.5, None, 5)
     elif area - 2 * math.sqrt(variance) > 0.5:
-        yield Finding("ok", _SOUND(auc=area), area, pooled(points)[0])
+        yield Finding("ok", _SOUND(auc=area), area, whole)
     else:
         yield Finding("waiting", _UNSURE(auc=area), area)
 
 
 def _fall(
-    now: Points, was: float, whose: str, first: Sample | None, is_sure: bool, standard: Standard
+    area: float,
+    variance: float,
+    was: float,
+    whose: str,
+    since: dt.date | None,
+    is_sure: bool,
+    standard: Standard,
 ) -> Finding | None:
-    (area, variance), since = pooled(now), first.start if first else None
     size = (was - area) / standard.limits.ranking
     if (status := graded(is_sure, size)) == "ok":
         steady = Finding("ok", _STEADY(auc=area, was=was, against=whose), area, was)

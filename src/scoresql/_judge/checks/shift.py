@@ -2,13 +2,17 @@
 
 import datetime as dt
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from scoresql._judge.changes import Point, changes, samples
+import numpy as np
+
+from scoresql._judge.bands import Array
+from scoresql._judge.changes import Series, changes
 from scoresql._judge.claims import Kind
 from scoresql._judge.findings import Finding, Standard, graded, worst
-from scoresql._judge.history import MISSING, Bin, Histogram, History, Sample, merged, summed
+from scoresql._judge.history import History, date_of
+from scoresql._judge.shares import Bin
 
 _FEWEST_ROWS = 50
 # Populations move on, so after so many periods a new distribution is the usual one.
@@ -34,169 +38,118 @@ def judged(history: History, standard: Standard, feature: str | None) -> Finding
     return worst(_findings(history, standard, feature))
 
 
-def present(some: Sequence[Sample], feature: str | None) -> Histogram:
-    """Missing values have a check of their own."""
-    whole = merged(sample.histograms.get(feature, {}) for sample in some)
-    return {bin: rows for bin, rows in whole.items() if bin != MISSING and rows}
-
-
-def psi(one: Histogram, other: Histogram) -> float:
+def psi(one: Array, other: Array) -> Any:
     """Of pooled periods, as metrics/stability gives it for one. An empty bin counts as 0.0001."""
-    ours, theirs = _shares(one), _shares(other)
-    pairs = [(ours.get(bin, 1e-4), theirs.get(bin, 1e-4)) for bin in {*ours, *theirs}]
-    return math.fsum((a - b) * math.log(a / b) for a, b in pairs)
+    ours, theirs = (np.where(rows > 0, _shares(rows), 1e-4) for rows in (one, other))
+    return ((ours - theirs) * np.log(ours / theirs)).sum(-1)
 
 
-def chance_psi(one: Histogram, other: Histogram) -> float:
+def chance_psi(one: Array, other: Array) -> Any:
     """The mean PSI of two samples of these sizes from one distribution."""
-    return (len({*one, *other}) - 1) * (1 / sum(one.values()) + 1 / sum(other.values()))
+    return (np.count_nonzero(one + other, -1) - 1) * (1 / one.sum(-1) + 1 / other.sum(-1))
 
 
 def over_time(history: History) -> dict[str | None, dict[dt.date, float]]:
     """Each period's PSI beyond chance, against the baseline or else the first third of the periods.
     It is by feature, and under None for the score."""
-    first = history.samples[: len(history.samples) // 3 + 1]
     found: dict[str | None, dict[dt.date, float]] = {}
-    for feature in dict.fromkeys(feature for one in history.samples for feature in one.histograms):
-        usual = present([history.baseline] if history.baseline else first, feature)
-        found[feature] = {
-            one.start: max(0, psi(own, usual) - chance_psi(own, usual))
-            for one in history.samples
-            if one.start
-            and usual
-            and sum((own := present([one], feature)).values()) >= _FEWEST_ROWS
-        }
+    for feature in history.daily_shares if history.period else ():
+        rows = history.shares(feature).rows
+        first = history.baseline.shares(feature).rows if history.baseline else rows
+        usual, large = first[: len(rows) // 3 + 1].sum(0), rows.sum(1) >= _FEWEST_ROWS
+        if usual.any():
+            indices = np.maximum(0, psi(rows[large], usual) - chance_psi(rows[large], usual))
+            days = map(date_of, history.starts[large])
+            found[feature] = dict(zip(days, indices.tolist(), strict=True))
     return found
 
 
 def _findings(history: History, standard: Standard, feature: str | None) -> Iterator[Finding]:
-    filled = [(one, found) for one in history.samples if (found := present([one], feature))]
-    filled = filled[-_HORIZON.get(history.unit, 26) :]
-    whole = merged(found for _, found in filled)
-    if sum(whole.values()) < _FEWEST_ROWS:
+    shares, limits, least = history.shares(feature), standard.limits, history.least_history
+    rows = shares.rows
+    now = filled = np.flatnonzero(rows.any(1))[-_HORIZON.get(history.unit, 26) :]
+    if rows[filled].sum() < _FEWEST_ROWS:
         yield Finding("waiting", _TOO_FEW())
         return
-    measures, least = _measures([found for _, found in filled]), history.least_history
-    now, shifts = [one for one, _ in filled], []
-    for measure in measures:
-        points = _points(filled, whole, measure)
-        if change := next(changes(points, least, standard, len(measure)), None):
-            usual = present(samples(change.usual), feature)
-            finding = _finding(samples(change.now), usual, change.first, True, standard, feature)
-            shifts.append((finding, samples(change.now)))
+
+    def constant(places: Array) -> float | None:
+        counts = history.periods[places].sum()
+        is_constant = counts.lowest == counts.highest and counts.scored >= _FEWEST_ROWS
+        return counts.lowest if is_constant and feature is None else None
+
+    def finding(places: Array, usual: Array, first: int | None, is_sure: bool) -> Finding:
+        latest = rows[places].sum(0)
+        index, chance = psi(latest, usual), chance_psi(latest, usual)
+        size = (index - chance) / (limits.feature_shift if feature else limits.score_shift)
+        about = {"subject": f"{feature} has" if feature else "The scores have", "psi": index}
+        if (status := graded(is_sure, size, _WARNS_FROM)) == "ok":
+            return Finding("ok", _STEADY(**about), index, chance)
+        since = history.start(first)
+        if (score := constant(places)) is not None:
+            claim = _NOW_CONSTANT(**about, since=since, way="", score=score)
+        else:
+            about |= _movement(shares.bins, latest, usual)
+            kind = _FEATURE_MOVED if feature else _SCORES_MOVED
+            claim = kind(**about, since=since, against="before" if since else "in the baseline")
+        return Finding(status, claim, index, chance, since, size)
+
+    shifts = []
+    for series in _measures(shares.bins, filled, rows[filled]):
+        if change := next(changes(series, least, standard, len(shares.bins)), None):
+            usual, places = rows[change.usual.places].sum(0), change.now.places
+            shifts.append((finding(places, usual, change.first, True), places))
     if shifts:
-        finding, now = min(shifts, key=lambda shift: shift[0].rank)
-        yield finding
-    if feature is None and _is_constant(now):
-        yield Finding("fail", _CONSTANT(score=now[0].counts.lowest), size=10)
-    if history.baseline and (usual := present([history.baseline], feature)):
-        is_sure = _z_of_chi_squared(present(now, feature), usual) > standard.bar()
-        if min(sum(usual.values()), sum(present(now, feature).values())) >= _FEWEST_ROWS or is_sure:
-            yield _finding(now, usual, None, is_sure, standard, feature)
+        found, now = min(shifts, key=lambda shift: shift[0].rank)
+        yield found
+    if (score := constant(now)) is not None:
+        yield Finding("fail", _CONSTANT(score=score), size=10)
+    if history.baseline and (usual := history.baseline.shares(feature).rows[0]).any():
+        is_sure = _z_of_chi_squared(rows[now].sum(0), usual) > standard.bar()
+        if min(usual.sum(), rows[now].sum()) >= _FEWEST_ROWS or is_sure:
+            yield finding(now, usual, None, is_sure)
     if len(filled) > least:
         recent = min(least, len(filled) - least)
-        usual = merged(found for _, found in filled[:-recent])
-        yield _finding([one for one, _ in filled[-recent:]], usual, None, False, standard, feature)
+        yield finding(filled[-recent:], rows[filled[:-recent]].sum(0), None, False)
     yield Finding("waiting", _TOO_NEW())
 
 
-def _finding(
-    now: Sequence[Sample],
-    usual: Histogram,
-    first: Sample | None,
-    is_sure: bool,
-    standard: Standard,
-    feature: str | None,
-) -> Finding:
-    latest, limits = present(now, feature), standard.limits
-    index, chance = psi(latest, usual), chance_psi(latest, usual)
-    size = (index - chance) / (limits.feature_shift if feature else limits.score_shift)
-    about = {"subject": f"{feature} has" if feature else "The scores have", "psi": index}
-    if (status := graded(is_sure, size, _WARNS_FROM)) == "ok":
-        return Finding("ok", _STEADY(**about), index, chance)
-    since = first.start if first else None
-    if feature is None and _is_constant(now):
-        claim = _NOW_CONSTANT(**about, since=since, way="", score=now[0].counts.lowest)
-    else:
-        kind, against = (
-            _FEATURE_MOVED if feature else _SCORES_MOVED,
-            "before" if first else "in the baseline",
-        )
-        claim = kind(**about, **_movement(latest, usual), since=since, against=against)
-    return Finding(status, claim, index, chance, since, size)
+def _shares(rows: Array) -> Array:
+    return np.asarray(rows / rows.sum(-1, keepdims=True))
 
 
-def _is_constant(some: Sequence[Sample]) -> bool:
-    counts = summed(sample.counts for sample in some)
-    return counts.lowest == counts.highest and counts.scored >= _FEWEST_ROWS
+def _measures(bins: Sequence[Bin], places: Array, rows: Array) -> Iterator[Series]:
+    """Figures to follow over time: the mean rank and the mean distance from the middle, and the
+    shares of the bins that have moved most of late."""
+    whole, sizes = _shares(rows.sum(0)), rows.sum(1)
+    ranks = whole.cumsum() - whole / 2
+    measures = [ranks, np.abs(ranks - 0.5)] if bins[2:] and bins[0].category is None else []
+    recent = (_shares(rows[-length:].sum(0)) for length in (2, 7, len(rows) // 2))
+    moved = dict.fromkeys(np.abs(np.sqrt(one) - np.sqrt(whole)).argmax() for one in recent)
+    for measure in [*measures, *(1.0 * (np.arange(len(bins)) == one) for one in moved)]:
+        if (variance := whole @ measure**2 - (whole @ measure) ** 2) > 1e-12:
+            yield Series(places, rows @ measure / sizes, variance / sizes)
 
 
-def _shares(histogram: Histogram) -> dict[Bin, float]:
-    total = sum(histogram.values())
-    return {bin: rows / total for bin, rows in histogram.items()}
-
-
-def _ranges(bins: Mapping[Bin, float]) -> list[Bin]:
-    ranges = [bin for bin in bins if bin.kind == "range"]
-    return sorted(ranges, key=lambda bin: -math.inf if bin.low is None else bin.low)
-
-
-def _measures(periods: Sequence[Histogram]) -> list[Mapping[Bin, float]]:
-    """Figures to follow over time, each as a value for each bin: the mean rank and the mean
-    distance from the middle, and the shares of the bins that have moved most of late."""
-    whole = _shares(merged(periods))
-    ranks, below = dict.fromkeys(whole, 0.5), 0.0
-    for bin in (ranges := _ranges(whole)):
-        ranks[bin], below = below + whole[bin] / 2, below + whole[bin]
-    found = [ranks, {bin: abs(rank - 0.5) for bin, rank in ranks.items()}] if ranges[2:] else []
-    moved = {}
-    for length in (2, 7, len(periods) // 2):
-        recent = _shares(merged(periods[-length:]))
-        gaps = {bin: abs(math.sqrt(recent.get(bin, 0)) - math.sqrt(whole[bin])) for bin in whole}
-        moved[max(gaps, key=gaps.__getitem__)] = True
-    return [*found, *({bin: float(bin == one) for bin in whole} for one in moved)]
-
-
-def _points(
-    filled: Sequence[tuple[Sample, Histogram]], whole: Histogram, measure: Mapping[Bin, float]
-) -> list[Point]:
-    def mean(histogram: Histogram, power: int = 1) -> float:
-        total = sum(rows * measure[bin] ** power for bin, rows in histogram.items())
-        return total / sum(histogram.values())
-
-    if (variance := mean(whole, 2) - mean(whole) ** 2) < 1e-12:
-        return []
-    return [Point(one, mean(own), variance / sum(own.values())) for one, own in filled]
-
-
-def _z_of_chi_squared(one: Histogram, other: Histogram) -> float:
+def _z_of_chi_squared(one: Array, other: Array) -> float:
     """Pearson's test of pooled periods, in standard errors by Wilson and Hilferty's cube root."""
-    ours, theirs, n, m = _shares(one), _shares(other), sum(one.values()), sum(other.values())
-    pairs = [(ours.get(bin, 0), theirs.get(bin, 0)) for bin in {*ours, *theirs}]
-    if (freedom := len(pairs) - 1) < 1:
+    filled = one + other > 0
+    if (freedom := np.count_nonzero(filled) - 1) < 1:
         return 0
-    statistic = math.fsum((a - b) ** 2 / (a / m + b / n) for a, b in pairs)
-    return float(
-        ((statistic / freedom) ** (1 / 3) - 1 + 2 / 9 / freedom) / (2 / 9 / freedom) ** 0.5
+    ours, theirs = _shares(one[filled]), _shares(other[filled])
+    statistic = ((ours - theirs) ** 2 / (ours / other.sum() + theirs / one.sum())).sum()
+    return float((statistic / freedom) ** (1 / 3) - 1 + 2 / 9 / freedom) / math.sqrt(
+        2 / 9 / freedom
     )
 
 
-def _movement(latest: Histogram, usual: Histogram) -> dict[str, Any]:
+def _movement(bins: Sequence[Bin], latest: Array, usual: Array) -> dict[str, Any]:
     """Which way the values have moved, and the values whose shares show it best."""
     ours, theirs = _shares(latest), _shares(usual)
-    ranges = _ranges({**ours, **theirs})
-    parts = [("", bin, [bin]) for bin in {**ours, **theirs}]
-    for place, bin in enumerate(ranges[1:], 1):
-        parts.append((" up", bin._replace(high=None), ranges[place:]))
-        parts.append((" down", Bin("range", high=bin.low), ranges[:place]))
-
-    def shares(bins: list[Bin]) -> tuple[float, float]:
-        return sum(ours.get(bin, 0) for bin in bins), sum(theirs.get(bin, 0) for bin in bins)
-
-    def gain(part: tuple[str, Bin, list[Bin]]) -> tuple[float, str]:
-        now, before = shares(part[2])
-        return round(now - before, 9), part[0]
-
-    way, values, bins = max(parts, key=gain)
-    now, before = shares(bins)
-    return {"way": way, "values": values, "now": now, "before": before}
+    parts = [("", bin, slice(place, place + 1)) for place, bin in enumerate(bins)]
+    for place, bin in enumerate(bins):
+        if bin.low is not None:
+            parts.append((" up", Bin(low=bin.low), slice(place, None)))
+            parts.append((" down", Bin(high=bin.low), slice(place)))
+    gains = [(round((ours - theirs)[part].sum(), 9), way) for way, _, part in parts]
+    way, values, part = parts[gains.index(max(gains))]
+    return {"way": way, "values": values, "now": ours[part].sum(), "before": theirs[part].sum()}

@@ -8,7 +8,7 @@ import jinja2
 
 from scoresql._judge.diagnosis import Verdict, by_group, status_of
 from scoresql._judge.findings import WORST_FIRST, Limits
-from scoresql._judge.history import History
+from scoresql._judge.history import History, date_of
 from scoresql._model.cases import Cases
 from scoresql._present.fleet import sparklines, tally
 from scoresql._version import __version__
@@ -25,8 +25,8 @@ def page(
     limits: Limits,
 ) -> str:
     histories = {id(group): history for group, history in groups}
-    starts = sorted({one.start for _, history in groups for one in history.samples if one.start})
-    span = starts[-_PERIODS_SHOWN:][0] if starts else as_of, as_of
+    starts = sorted({day for _, one in groups if one.period for day in one.starts.tolist()})
+    span = date_of(starts[-_PERIODS_SHOWN:][0]) if starts else as_of, as_of
     rows = []
     for own in sorted(by_group(verdicts), key=lambda own: WORST_FIRST.index(status_of(own))):
         history, since = histories[id(own[0].group)], own[0].finding.since

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from scoresql._judge.checks import shift, volume
 from scoresql._judge.findings import Limits
-from scoresql._judge.history import History
+from scoresql._judge.history import History, date_of
 from scoresql._judge.maturity import mature
 
 Span = tuple[dt.date, dt.date]
-_FEWEST_OF_CLASS = 5
+_FEWEST_OF_CLASS, _MOST_POINTS = 5, 400
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,11 @@ def across(day: dt.date, span: Span) -> float:
 
 
 def of(history: History, span: Span, limits: Limits) -> list[Sparkline]:
-    rows = dict(volume.series_of(history))
-    areas = {
-        one.start: one.roc_auc
-        for one in mature(history, limits).samples
-        if one.start and one.roc_auc is not None
-        if min(one.counts.effective_positives, one.counts.effective_negatives) >= _FEWEST_OF_CLASS
-    }
+    starts, sizes = (one[-_MOST_POINTS:] for one in volume.calendar(history))
+    rows = dict(zip(map(date_of, starts), sizes.tolist(), strict=True))
+    old = mature(history, limits)
+    large = old.periods.smaller_class >= _FEWEST_OF_CLASS
+    areas = dict(zip(map(date_of, old.starts[large]), old.areas[large].tolist(), strict=True))
     shifts = _largest_shifts(history)
     widest = max([2 * limits.score_shift, *shifts.values()])
     return [

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from scoresql._judge.diagnosis import Verdict
-from scoresql._judge.history import summed
+from scoresql._judge.history import date_of
 from scoresql._judge.maturity import Young, young_labels
 from scoresql._judge.review import Evidence, reviewed
 from scoresql._model.cases import Cases
@@ -83,7 +83,8 @@ class Findings:
     @property
     def days(self) -> list[dt.date]:
         """Those that have rows."""
-        return sorted(self.evidence.whole.days) if self.evidence else []
+        whole = self.evidence and self.evidence.whole
+        return list(map(date_of, whole.days)) if whole and whole.period else []
 
     @cached_property
     def waiting_rows(self) -> float:
@@ -97,8 +98,8 @@ class Findings:
             since = young.since or dt.date.min
         else:
             return 0
-        recent = summed(counts for day, counts in whole.days.items() if day >= since)
-        return recent.scored - (0 if self.left_out else recent.labelled)
+        recent = whole.daily[whole.days >= since.toordinal()].sum()
+        return float(recent.scored - (0 if self.left_out else recent.labelled))
 
     @property
     def young(self) -> Young | None:

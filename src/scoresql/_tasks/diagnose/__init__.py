@@ -1,8 +1,9 @@
-"""Gathers the counts that the checks need, in a fixed number of statements, and has them judged."""
+"""Has the daily summary gathered and judged, and delivers the findings."""
 
 import datetime as dt
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,22 +12,22 @@ from scoresql._engines.connect import Database
 from scoresql._engines.session import Session
 from scoresql._judge.diagnosis import Verdict, judged
 from scoresql._judge.history import History
-from scoresql._metrics import diagnosis
-from scoresql._metrics.request import Request, Table, for_groups
+from scoresql._metrics import daily_summary, diagnosis
+from scoresql._metrics.daily_summary import SCORE, Part
+from scoresql._metrics.request import Request, for_groups
 from scoresql._metrics.target import Saved, Target
 from scoresql._model.dialect import Dialect
-from scoresql._model.errors import NoLabelsError, ScoreSqlError, warn_caller
+from scoresql._model.errors import ScoreSqlError, warn_caller
 from scoresql._model.listing import Listing
 from scoresql._present.files import write_whole
-from scoresql._render.script import script
+from scoresql._render.script import assembled, header
+from scoresql._render.statements import select
 from scoresql._run import runner, saving
 from scoresql._tasks import jobs
-from scoresql._tasks.copies import Pointer, copied
-from scoresql._tasks.diagnose.histories import histories, unmatched_groups
+from scoresql._tasks.copies import copied
+from scoresql._tasks.diagnose.gathering import Gathered, gathered, read_by
 from scoresql._tasks.diagnose.question import Question
-
-# Ten bins of ten features, for 100 models over a year.
-MOST_ROWS = 4_000_000
+from scoresql._tasks.diagnose.store import Store
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Diagnosed:
     groups: Sequence[tuple[Mapping[str, Any], History]]
     verdicts: Sequence[Verdict]
     # Those of the source's `by` columns, which a night's values may not show.
-    group_types: Mapping[str, str] = field(default_factory=dict)
+    group_types: Mapping[str, str]
 
     @property
     def table(self) -> Listing:
@@ -105,8 +106,8 @@ class Task:
 
 
 def run(question: Question, db: Database | None, timeout: float | None = None) -> Diagnosed:
-    requests = list(question.requests().values())
-    with runner.session_for(requests, db, timeout) as session, session.snapshot():
+    requests = _requests(question)
+    with runner.session_for(requests, db, timeout, writes=bool(question.store)) as session:
         found = diagnosed(question, session)
     for reason, checks in _by_reason(found).items():
         warn_caller(f"diagnose skips {', '.join(checks)}: {reason}.")
@@ -114,74 +115,54 @@ def run(question: Question, db: Database | None, timeout: float | None = None) -
 
 
 def diagnosed(question: Question, session: Session) -> Diagnosed:
-    requests = question.requests()
-    own = [request.cases for name, request in requests.items() if "baseline" not in name]
-    with copied(own, session) as on_copy:
-        tables = {
-            name: _table(one if "baseline" in name else _on(one, on_copy, question), session)
-            for name, one in requests.items()
-        }
-        counts = tables["counts"]
-        if not all(isinstance(value, Hashable) for row in counts.rows for value in row):
-            raise ScoreSqlError(
-                "A `by` column holds lists or records. Cast it to text with Sql(...)."
-            )
-        rows = {name: table.to_dicts() for name, table in tables.items()}
-        if unmatched := unmatched_groups(rows, question):
-            warn_caller(
-                f"The baseline has no rows{for_groups(unmatched)}, so those are judged without it. "
-                "To compare each group with all rows of the baseline, pass `pooled_baseline`."
-            )
-            alone = replace(question, baseline=None)
-            for name, request in question.own_bins_requests().items():
-                rows[name] = _table(_on(request, on_copy, alone), session).to_dicts()
-    found = judged_from(rows, question, _as_of(rows["counts"], question))
-    types = [counts.request.cases.profile.types[key] for key in question.cases.group_keys]
-    return replace(found, group_types=dict(zip(question.cases.by, types, strict=True)))
+    store = Store(question.store, question.cases, session) if question.store else None
+    # With a store, most nights read few rows after the first statement, so a copy would not pay.
+    copy = nullcontext(lambda cases: cases) if store else copied(read_by(question), session)
+    with session.snapshot(), copy as on_copy:
+        found = gathered(question, session, on_copy, store)
+    if question.cases.period and (
+        not found.groups or found.as_of > (question.as_of or question.today)
+    ):
+        raise ScoreSqlError("No row has a date up to today. Check the dates, or pass `as_of`.")
+    if store:
+        store.save()
+    if found.strays:
+        warn_caller(
+            f"{found.strays:,.0f} rows are not judged: they have no date, or one after today."
+        )
+    if found.unmatched:
+        warn_caller(
+            f"The baseline has no rows{for_groups(found.unmatched)}, so those are judged without "
+            "it. To compare each group with all rows of the baseline, pass `pooled_baseline`."
+        )
+    return judged_from(found, question)
 
 
-def judged_from(
-    rows: Mapping[str, list[dict[str, Any]]], question: Question, as_of: dt.date
-) -> Diagnosed:
-    """`rows` are the results of the question's requests."""
-    groups, skipped = histories(rows, question, as_of), question.skipped
-    verdicts = judged(groups, list(question.features.columns), question.limits, skipped)
-    return Diagnosed(question, as_of, groups, verdicts)
+def judged_from(found: Gathered, question: Question) -> Diagnosed:
+    features = list(question.features.columns)
+    verdicts = judged(found.groups, features, question.limits, question.skipped)
+    return Diagnosed(question, found.as_of, found.groups, verdicts, found.group_types)
 
 
 def statements(question: Question, dialect: Dialect) -> str:
-    chosen = runner.planned_for_printing(list(question.requests().values()), dialect, None, "auto")
-    return "\n".join(script(one, dialect) for one in chosen)
+    """Without a connection, only the features that are listed as such count as categorical."""
+    chosen = runner.planned_for_printing(_requests(question), dialect, None, "portable")
+    comments = dict.fromkeys(header([one.request for one in chosen], dialect))
+    return assembled(list(comments), [select(one, dialect) for one in chosen], dialect)
 
 
-def _on(request: Request, on_copy: Pointer, question: Question) -> Request:
-    """Without a baseline, the bins come from the source's own rows, and so from the copy too."""
-    point: Callable[[Any], Any] = on_copy if not question.baseline else lambda cases: cases
-    baseline = request.baseline and point(request.baseline)
-    return replace(request, cases=on_copy(request.cases), baseline=baseline)
-
-
-def _table(request: Request, session: Session) -> Table:
-    try:
-        return runner.run(request, session, max_rows=MOST_ROWS)
-    except NoLabelsError:
-        if not request.needs_labels:
-            raise
-        return Table(request, [], 0)
-
-
-def _as_of(counts: list[dict[str, Any]], question: Question) -> dt.date:
-    """A stray date in the future must not make every model look silent."""
-    if question.as_of or not (name := question.cases.period_name):
-        return question.as_of or question.today
-    today = question.today
-    days: list[dt.date] = [row[name] for row in counts if row[name] and row[name] <= today]
-    strays = sum(row["row_count"] for row in counts if not row[name] or row[name] > today)
-    if not days:
-        raise ScoreSqlError("No row has a date up to today. Check the dates, or pass `as_of`.")
-    if strays:
-        warn_caller(f"{strays:,.0f} rows are not judged: they have no date, or one after today.")
-    return max(days)
+def _requests(question: Question) -> list[Request]:
+    named = question.features
+    parts = [Part("segments" if n in named.categorical else "values", n) for n in named.columns]
+    sides = [question.by_day, *([question.counted(question.baseline)] if question.baseline else [])]
+    return [
+        request
+        for cases in sides
+        for request in [
+            daily_summary.days(cases, bool(question.store) and cases is question.by_day),
+            *(daily_summary.bands(cases, part) for part in [SCORE, *parts]),
+        ]
+    ]
 
 
 def _by_reason(found: Diagnosed) -> dict[str, dict[str, None]]:

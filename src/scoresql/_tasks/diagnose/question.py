@@ -1,13 +1,13 @@
-"""What `diagnose` is asked, and the requests that follow from it."""
+"""What `diagnose` is asked."""
 
 import datetime as dt
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from scoresql._judge.findings import Limits
-from scoresql._metrics import auc, diagnosis, drift, stability
-from scoresql._metrics.request import Request
-from scoresql._model.cases import Cases, Features
+from scoresql._model import arguments as check
+from scoresql._model.cases import Cases, Features, Group
 from scoresql._model.errors import warn_caller
 from scoresql._model.period import day_of
 
@@ -20,37 +20,25 @@ class Question:
     baseline: Cases | None
     features: Features
     limits: Limits
+    store: str | None = None
 
     @property
     def today(self) -> dt.date:
         return day_of("today", self.cases.period)
 
-    def requests(self) -> dict[str, Request]:
-        """Without a baseline, each group's bins are the quantiles of all its own periods."""
-        cases, name = _aliased(self.cases), self.cases.period_name
-        baseline = self.baseline and _aliased(self.baseline)
-        daily = {name: replace(cases.period, every="day")} if name and cases.period else {}
-        found = {"counts": diagnosis.daily_counts(replace(cases, by={**cases.by, **daily}))}
-        if "label" in cases.labels:
-            found["auc"] = auc.request(cases)
-        bins_from = baseline or _without_period(cases)
-        if baseline or cases.period:
-            found["score"] = stability.request(cases, bins_from, detail=True)
-        if self.features.columns:
-            named, listed = self.features.columns, self.features.categorical
-            found["features"] = drift.request(
-                cases, named, bins_from, categorical=listed, detail=True
-            )
-        if baseline:
-            found["baseline counts"] = diagnosis.daily_counts(baseline)
-        if baseline and "label" in baseline.labels and "auc" in found:
-            found["baseline auc"] = auc.request(baseline)
-        return found
+    @cached_property
+    def by_day(self) -> Cases:
+        """The cases as the summary counts them: with features, and the day as the last group."""
+        cases = self.counted(self.cases)
+        days = {"scored_day": replace(period, every="day")} if (period := self.cases.period) else {}
+        return replace(cases, by={**cases.by, **days})
 
-    def own_bins_requests(self) -> dict[str, Request]:
-        """For the groups that the baseline lacks, whose shifts are judged against their past."""
-        alone = replace(self, baseline=None).requests() if self.cases.period else {}
-        return {f"own {name}": alone[name] for name in ("score", "features") if name in alone}
+    def counted(self, cases: Cases) -> Cases:
+        """With the features, and with names for the groups that no other column has."""
+        if self.features.columns:
+            cases = check.with_features(cases, self.features.columns, self.features.categorical)
+        by: dict[str, Group] = {f"by_{name}": one for name, one in cases.by_without_period.items()}
+        return replace(cases, by=by)
 
     @property
     def skipped(self) -> Mapping[str, str]:
@@ -70,22 +58,8 @@ class Question:
         return found
 
 
-def alias(group: str) -> str:
-    """A group's name in the statements, where it must be that of no other column."""
-    return f"by_{group}"
-
-
-def _aliased(cases: Cases) -> Cases:
-    by = {name if name == cases.period_name else alias(name): one for name, one in cases.by.items()}
-    return replace(cases, by=by)
-
-
 def without_rolling(cases: Cases) -> Cases:
     if not (cases.period_name and cases.period and cases.period.rolling > 1):
         return cases
     warn_caller("`rolling` has no effect on diagnose, which pools periods by itself.")
     return replace(cases, by={**cases.by, cases.period_name: replace(cases.period, rolling=1)})
-
-
-def _without_period(cases: Cases) -> Cases:
-    return replace(cases, by=cases.by_without_period)

@@ -11,13 +11,10 @@ from scoresql._model.cases import Cases, Features, Group
 from scoresql._model.horizon import Maturity
 from scoresql._model.period import Period
 from scoresql._present.report.brief import Brief
-from scoresql._present.report.findings import Row
 from scoresql._run.baselines import with_present_groups
-from scoresql._tasks.diagnose import Diagnosed, judged_from
-from scoresql._tasks.diagnose.histories import histories, unmatched_groups
+from scoresql._tasks.diagnose import Diagnosed, gathering, judged_from
 from scoresql._tasks.diagnose.question import Question
 from scoresql._tasks.report.queries import QueryRunner
-from scoresql._tasks.report.stops import unpublished
 
 # More groups are judged without their periods, which would make a result too long.
 _MOST_WITH_PERIODS = 50
@@ -25,8 +22,7 @@ _MOST_WITH_PERIODS = 50
 
 def read_by(brief: Brief) -> list[Cases]:
     """The source's rows as these runs read them, so that they can share the report's copy."""
-    requests = _of_whole(brief, True).requests().items()
-    own = [request.cases for name, request in requests if not name.startswith("baseline")]
+    own = gathering.read_by(_of_whole(brief, True))
     return [*own, _with_labels_before(brief.cases, dt.date.min)]
 
 
@@ -34,9 +30,7 @@ def mature_cases(ask: QueryRunner, brief: Brief) -> tuple[Cases, Young | None]:
     """The cases without their young labels, if those matter and leave others, and those labels."""
     if not brief.cases.period or brief.cases.maturity:
         return brief.cases, None
-    question = _of_whole(brief, True)
-    rows = unpublished(ask).rows(question.requests()["counts"], "age of the labels")
-    for _, history in histories({"counts": rows}, question, _as_of(rows, question)):
+    for _, history in _gathered(ask, _of_whole(brief, True), "all rows").groups:
         young = swaying_labels(history, brief.limits)
         if young and young.since and brief.cases.kind != "counts":
             return _with_labels_before(brief.cases, young.since), young
@@ -87,24 +81,15 @@ def _of_whole(brief: Brief, has_dates: bool) -> Question:
 
 
 def _run(ask: QueryRunner, question: Question, title: str) -> Diagnosed:
-    # The summary has the AUC of all rows already.
-    known = {} if question.cases.by else {"auc": ask.tables["summary"]}
-    rows = known | {
-        name: (ask.of_baseline() if name.startswith("baseline") else ask).rows(
-            request, f"checks of {title}: {name}", is_own_baseline=not question.baseline
-        )
-        for name, request in question.requests().items()
-        if name not in known
-    }
-    if unmatched_groups(rows, question):
-        rows |= {
-            name: ask.rows(request, f"checks of {title}: {name}", is_own_baseline=True)
-            for name, request in question.own_bins_requests().items()
-        }
-    return judged_from(rows, question, _as_of(rows["counts"], question))
+    return judged_from(_gathered(ask, question, title), question)
 
 
-def _as_of(counts: list[Row], question: Question) -> dt.date:
-    days = [day for row in counts if (day := row.get(question.cases.period_name or ""))]
-    past = [day for day in days if day <= question.today] or days
-    return question.as_of or max(past, default=question.today)
+def _gathered(ask: QueryRunner, question: Question, title: str) -> gathering.Gathered:
+    """The summary holds rows' own values, so it stays out of the report."""
+
+    def gathered() -> gathering.Gathered:
+        ask.progress(f"Computing the daily summary of {title}")
+        return gathering.gathered(question, ask.session, ask.on_copy)
+
+    found: gathering.Gathered = ask.session.remembered((title, *question.cases.by), gathered)
+    return found
