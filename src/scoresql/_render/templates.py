@@ -13,6 +13,7 @@ from jinja2.lexer import Token, TokenStream
 from jinja2.runtime import Macro
 
 from scoresql._model.dialect import Dialect
+from scoresql._model.fragments import Sql
 from scoresql._model.parameters import Parameter
 from scoresql._render import filters
 from scoresql._render.tokens import finished
@@ -31,6 +32,10 @@ def called(dialect: Dialect, name: str, /, **arguments: Any) -> str:
     """The text of a macro or of a named expression, such as "formula.roc_auc"."""
     found = attrgetter(name)(SimpleNamespace(**_environment(dialect).globals))
     return str(found(**arguments) if callable(found) else found)
+
+
+def literal_table(dialect: Dialect, names: Sequence[str], rows: list[list[str]]) -> Sql:
+    return Sql(finished(called(dialect, "literal_rows", names=names, rows=rows)))
 
 
 def macros(dialect: Dialect, *files: str) -> Any:

@@ -25,16 +25,20 @@ def cut_rows(source: Source, threshold: float | None) -> tuple[Rows, float | str
     return rows, float32(cutoff) if rows.roles.precision == "float32" else cutoff
 
 
-def cells_at(rows: Rows, thresholds: Sequence[float], with_squares: bool = False) -> Step:
-    """The thresholds cut the scores into bins, and the cells are sums of bins. Columns: those of
-    `result_by`, place, threshold, the four cells, and `with_squares` tp_squares and so on."""
+def threshold_bins(rows: Rows, thresholds: Sequence[float]) -> Step:
     places = [[place, rows.dialect.number(one)] for place, one in enumerate([None, *thresholds])]
-    bins = step(
+    return step(
         "steps/confusion/bins",
         rows=precision_source(rows),
         thresholds=step("steps/confusion/thresholds", thresholds=places),
         roles=rows.roles,
     )
+
+
+def cells_at(rows: Rows, thresholds: Sequence[float], with_squares: bool = False) -> Step:
+    """The thresholds cut the scores into bins, and the cells are sums of bins. Columns: those of
+    `result_by`, place, threshold, the four cells, and `with_squares` tp_squares and so on."""
+    bins = threshold_bins(rows, thresholds)
     measures, sums = class_weights(rows.roles), {"": ("positives", "negatives")}
     if with_squares:
         measures += class_sizes(rows.roles)

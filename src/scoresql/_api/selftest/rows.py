@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from scoresql._model.dialect import Dialect
 from scoresql._model.fragments import Sql
-from scoresql._render.templates import called, fill, macros
-from scoresql._render.tokens import finished
+from scoresql._render.templates import fill, literal_table, macros
 
 _COLUMNS = ("region", "label", "guess", "p", "single", "w", "scored_on")
 # In the north, positives weigh 4 and negatives 6, and two scores tie. The NULL region is perfect.
@@ -32,12 +31,12 @@ _DAYS = [dt.date(2025, 12, 31)] * 3 + [dt.date(2026, 1, 4)] * 5 + [dt.date(2026,
 def codes(dialect: Dialect, texts: Sequence[str], type_: str) -> Sql:
     """These numbers in a column `code` of the type: integer, decimal, double, float or text."""
     literals = map(dialect.literal, texts) if type_ == "text" else texts
-    return _table(dialect, ["code"], [[_cast(dialect, one, type_)] for one in literals])
+    return literal_table(dialect, ["code"], [[_cast(dialect, one, type_)] for one in literals])
 
 
 def instants(dialect: Dialect, times: Sequence[dt.datetime]) -> Sql:
     rows = [[dialect.number(0.5), dialect.literal(time)] for time in times]
-    return _table(dialect, ["p", "scored_at"], rows)
+    return literal_table(dialect, ["p", "scored_at"], rows)
 
 
 def generated_rows(dialect: Dialect, thousands: int) -> Sql:
@@ -56,12 +55,8 @@ def inline_rows(dialect: Dialect) -> Sql:
         ]
         for (*exact, p, single, w), day in zip(_ROWS, _DAYS, strict=True)
     ]
-    return _table(dialect, _COLUMNS, rows)
+    return literal_table(dialect, _COLUMNS, rows)
 
 
 def _cast(dialect: Dialect, literal: str, type_: str) -> str:
     return str(macros(dialect, "statements/inline_rows").cast(literal, type_))
-
-
-def _table(dialect: Dialect, names: Sequence[str], rows: list[list[str]]) -> Sql:
-    return Sql(finished(called(dialect, "literal_rows", names=names, rows=rows)))
