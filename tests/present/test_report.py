@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from scoresql import Scores, ScoreSqlError
 from scoresql._present.report.brief import Brief
 from scoresql._tasks import report
+from scoresql._tasks.report.gathering import gather
 from tests.support.needs import ROOT
 
 CELLS = ("tp", "fp", "fn", "tn")
@@ -212,11 +213,28 @@ def test_all_sections_see_one_snapshot_and_share_their_queries(pg, visit, file):
         steps.append(step.split()[1])
 
     report.write(Brief(scores._cases), pg.engine, file, progress=meddle)
-    of_stops = "quantiles quantiles cases cases roc"
-    assert " ".join(steps) == f"summary range backtest checks {of_stops} confusion lift calibration"
+    at_stops = "cases roc confusion lift calibration"
+    assert " ".join(steps) == f"summary quantiles backtest checks {at_stops}"
     page = visit()
     assert sum(cells(page)) == 200
     assert sum(map(int, page.locator("#lift td:nth-child(2)").all_inner_texts())) == 200
+
+
+@pytest.mark.parametrize("db", ["pg", "duck"], indirect=True)
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_shown_statements_give_the_figures_that_came_from_counts(db, kind):
+    found = gather(Brief(KINDS[kind](db)._cases), db.engine, None, lambda _: None)
+    for title in found.sql.keys() & {"roc", "confusion", "lift", "calibration"}:
+        with db.engine.connect() as connection:
+            options = {"no_parameters": True}
+            rows = connection.exec_driver_sql(found.sql[title], execution_options=options)
+            rows = rows.mappings().all()
+        # The curve gains its origin, and lift is named by stops.
+        shown = found.tables[title][title == "roc" :]
+        for name in rows[0].keys() & shown[0].keys() - (
+            {"threshold"} if title == "lift" else set()
+        ):
+            assert [row[name] for row in shown] == pytest.approx([row[name] for row in rows])
 
 
 def test_it_holds_no_address_and_needs_no_matplotlib(pg, postgresql_url, file, monkeypatch):

@@ -112,6 +112,16 @@ def test_fifty_thousand_rows_with_few_positives(file):
     assert [row["depth"] for row in sheets["lift"]][:3] == pytest.approx([0.001, 0.005, 0.01])
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("offset", [0, 1000])
+def test_many_rows_are_cut_near_the_tenths_even_if_their_scores_are_crowded(pg, file, offset):
+    frame = people(120_000, 12_000).assign(p=lambda f: f.p + offset)
+    page, sheets = written(Scores(frames.load(pg, frame), label="y", score="p"), pg.engine, file)
+    assert len(assert_is_cut_safely(frame, page, sheets)) > 150
+    depths = [row["depth"] for row in sheets["lift"]]
+    assert depths == pytest.approx(np.arange(1, 11) / 10, abs=0.002)
+
+
 def test_the_stops_do_not_follow_the_labels(file):
     frame, found = people(), []
     for labels in (frame.y, frame.y.to_numpy()[::-1]):

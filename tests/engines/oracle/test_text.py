@@ -11,6 +11,7 @@ from scoresql._api.selftest.rows import generated_rows, inline_rows
 from scoresql._engines.oracle import DIALECT as ORACLE
 from scoresql._metrics import inspection
 from scoresql._metrics.recalibration import bands
+from scoresql._metrics.stops import counts_between, slices
 from scoresql._metrics.target import Target
 from scoresql._model.score_maps import IsotonicMap, Knot, LogisticMap
 from scoresql._render.plans import Planned
@@ -46,6 +47,8 @@ def statements():
     found["replace"] = fill(sql.delete, save, sql.subquery(save.query))
     guard = macros(ORACLE, "statements/save/fewer_rows").first_group
     found["fewer rows"] = fill(guard, save, sql.subquery(save.query))
+    found["slices"] = render(slices(request.cases), ORACLE)
+    found["counts between"] = render(counts_between(request.cases, [0.2, 0.5]), ORACLE)
     found["bands"] = render(bands(request.cases), ORACLE)
     knots = IsotonicMap([Knot(-1, 0.1), Knot(0.5, 0.2), Knot(2, 0.9)])
     maps = [(["a"], knots), ([None], LogisticMap(-1, 2, True))]

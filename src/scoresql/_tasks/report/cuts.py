@@ -13,11 +13,17 @@ _RARE_DEPTHS = (0.001, 0.005, 0.01, 0.05, 0.1, 0.25, 0.5)
 
 
 def stops_of_model(
-    ask: QueryRunner, brief: Brief, summary: Row, edges: Sequence[float], taken: Sequence[float]
+    ask: QueryRunner,
+    brief: Brief,
+    summary: Row,
+    ranking: list[Row],
+    edges: Sequence[float],
+    taken: Sequence[float],
 ) -> Stops:
     return gathered(
         ask,
         replace(brief.cases, by={}),
+        ranking,
         "roc",
         depths=[*_RARE_DEPTHS, *TENTHS] if is_rare(summary) else TENTHS,
         start=_wanted_threshold(brief, summary),
@@ -47,19 +53,19 @@ def _wanted_threshold(brief: Brief, summary: Row) -> float | None:
     return brief.threshold
 
 
-def lift(ask: QueryRunner, whole: Cases, summary: Row, stops: Stops) -> list[Row]:
+def lift(whole: Cases, summary: Row, stops: Stops) -> list[Row]:
     ends = stops.at_depths(_RARE_DEPTHS if is_rare(summary) else TENTHS)
     # Just short of a stop, so that the rounding of a sum cannot take in the next case.
     depths = [stops.depth(end) * (1 - 1e-10) for end in ends[:-1]]
-    rows = ask("lift", whole, depths=sorted({*depths, 1.0} - {0.0}), ties="keep")
+    rows = stops.ask("lift", whole, depths=sorted({*depths, 1.0} - {0.0}), ties="keep")
     # Lift's own threshold is the score of a bin's last case.
     for row in rows:
         row["threshold"] = stops.at_depths([row["depth"]])[0]["threshold"]
-    ask.tables["lift"] = rows
+    stops.ask.tables["lift"] = rows
     return rows
 
 
-def calibration(ask: QueryRunner, whole: Cases, stops: Stops, ci: float | None) -> list[Row]:
+def calibration(whole: Cases, stops: Stops, ci: float | None) -> list[Row]:
     """In tenths, since in bins of equal width a dot of ten cases looks like one of thousands."""
     edges = sorted(end["threshold"] for end in stops.at_depths(TENTHS)[:-1])
-    return ask("calibration", whole, edges=edges or [0], ci=ci)
+    return stops.ask("calibration", whole, edges=edges or [0], ci=ci)

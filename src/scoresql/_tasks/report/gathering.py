@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 from scoresql._engines.connect import Database
 from scoresql._engines.session import Session
@@ -98,7 +98,7 @@ def _found(ask: QueryRunner, asked: Brief) -> Findings:
     except ExtremeWeightsError:
         ci = None
         [summary] = ask("summary", whole)
-    if not (fine_curve := stops.unpublished(ask)("roc", whole, "range of scores")):
+    if not (ranking := stops.ranking_of(ask, whole)):
         raise ScoreSqlError("There is nothing to report: every weight is 0.")
     are_probabilities = summary["brier"] is not None
     if whole.higher_is_positive and not are_probabilities:
@@ -120,13 +120,13 @@ def _found(ask: QueryRunner, asked: Brief) -> Findings:
     # Weights too extreme for an interval are so for the checks too.
     diagnosed = reviewing.diagnosed(ask, asked, len(groups), bool(dated)) if ci else None
     taken = _cuts_of_bands(brief, grades, diagnosed[1] if diagnosed else [], more)
-    edges, score_axis = histograms.round_edges(fine_curve, summary)
-    own = cuts.stops_of_model(ask, brief, summary, edges, taken)
+    edges, score_axis = histograms.round_edges(ranking, summary)
+    own = cuts.stops_of_model(ask, brief, summary, ranking, edges, taken)
     ask.tables["histogram"] = histograms.bars(own, edges, cases.higher_is_positive)
     threshold = cuts.starting_threshold(brief, summary, own)
-    [confusion] = ask("confusion", whole, threshold=threshold, ci=ci)
-    lift = cuts.lift(ask, whole, summary, own)
-    calibration = cuts.calibration(ask, whole, own, ci) if are_probabilities else []
+    [confusion] = own.ask("confusion", whole, threshold=threshold, ci=ci)
+    lift = cuts.lift(whole, summary, own)
+    calibration = cuts.calibration(whole, own, ci) if are_probabilities else []
     more |= _curves_of_challengers(ask, brief, more.get("compare", []), own)
     fairness = {
         name: small_parts.fairness(ask, whole, name, one, threshold, ci)
@@ -149,7 +149,7 @@ def _found(ask: QueryRunner, asked: Brief) -> Findings:
         engine=f"{ask.session.dialect.title} {ask.session.version()}",
         summary=summary,
         roc=own.roc,
-        largest_tie=_largest_tie(fine_curve, summary),
+        largest_tie=_largest_tie(ranking),
         confusion=confusion,
         lift=lift,
         histogram=ask.tables["histogram"],
@@ -225,15 +225,17 @@ def _curves_of_challengers(
     alike = {row["other"] for row in compare if abs(row["difference"] or 0) < 1e-4}
     return {
         f"roc of {name}": stops.gathered(
-            ask, cases, f"roc of {name}", taken=own.points if name in alike else ()
+            ask,
+            cases,
+            stops.ranking_of(ask, cases),
+            f"roc of {name}",
+            taken=own.points if name in alike else (),
         ).roc
         for name, cases in _challengers(brief).items()
     }
 
 
-def _largest_tie(roc: list[Row], summary: Row) -> float:
+def _largest_tie(ranking: list[Row]) -> float:
     # One row alone can be a large share, if it is heavy or the table is tiny.
-    if len(roc) > summary["n"]:
-        return 0
-    flagged = [row["tp"] + row["fp"] for row in roc]
-    return float(max(after - before for before, after in pairwise(flagged)) / flagged[-1])
+    ties = [r for r in ranking if r["first_score"] == r["last_score"] and r["case_rows"] > 1]
+    return float(max((r["total"] for r in ties), default=0) / sum(r["total"] for r in ranking))

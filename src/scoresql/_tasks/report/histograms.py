@@ -1,7 +1,7 @@
 """The report's histogram, on the axis that shows the scores best."""
 
 import math
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from scoresql._present.report.axes import round_step
 from scoresql._present.report.findings import Row, ScoreAxis, is_rare
@@ -11,9 +11,10 @@ _BINS_IN_A_DECADE = 6
 _ENDS_OF_PROBABILITIES = (0.0001, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 1)
 
 
-def round_edges(roc: list[Row], summary: Row) -> tuple[list[float], ScoreAxis]:
-    are_probabilities, bulk = summary["brier"] is not None, _bulk(roc)
-    scores = [row["threshold"] for row in roc[1:] if abs(row["threshold"]) < 1e300] or [0]
+def round_edges(ranking: list[Row], summary: Row) -> tuple[list[float], ScoreAxis]:
+    are_probabilities, bulk = summary["brier"] is not None, _bulk(ranking)
+    ends = [row[end] for row in ranking for end in ("first_score", "last_score")]
+    scores = [score for score in ends if abs(score) < 1e300] or [0]
     low, high = min(scores), max(scores)
     if are_probabilities and is_rare(summary) and bulk and high > 1e-7:
         return _logarithmic(bulk[0], high), "logarithmic"
@@ -55,13 +56,13 @@ def _logarithmic(low: float, high: float) -> list[float]:
     return [float(f"{10 ** (step / _BINS_IN_A_DECADE):.3g}") for step in steps]
 
 
-def _bulk(roc: list[Row]) -> tuple[float, float] | None:
+def _bulk(ranking: list[Row]) -> tuple[float, float] | None:
     """The range of the scores without the far 1% at each end, where outliers are."""
-    total = roc[-1]["tp"] + roc[-1]["fp"]
+    reached = [0, *accumulate(row["total"] for row in ranking)]
     inner = [
-        row["threshold"]
-        for before, row in pairwise(roc)
-        if row["tp"] + row["fp"] > 0.01 * total and before["tp"] + before["fp"] < 0.99 * total
+        row["last_score"]
+        for row, (start, end) in zip(ranking, pairwise(reached), strict=True)
+        if end > 0.01 * reached[-1] and start < 0.99 * reached[-1]
     ]
     low, high = min(inner), max(inner)
     return (low, high) if 1e-9 * abs(high) < high - low < 1e300 else None

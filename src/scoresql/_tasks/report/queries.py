@@ -27,6 +27,8 @@ class QueryRunner:
     progress: Callable[[str], None]
     sql: dict[str, str] = field(default_factory=dict)
     tables: dict[str, list[Row]] = field(default_factory=dict)
+    # A small table that gives the same answers as the rows, and is read in their place.
+    counts: Cases | None = None
 
     def __call__(self, metric: str, cases: Cases, title: str = "", **options: Any) -> list[Row]:
         return self.rows(request_of(metric, cases, **options), title)
@@ -42,7 +44,10 @@ class QueryRunner:
         if is_own_baseline and request.baseline:
             request = replace(request, baseline=self.on_copy(request.baseline))
         chosen = runner.prepared(request, self.session, "auto", MAX_ROWS)
-        table = runner.fetched(chosen, self.session)
+        if self.counts:
+            table = runner.run(replace(request, cases=self.counts), self.session, "portable")
+        else:
+            table = runner.fetched(chosen, self.session)
         ran = chosen.request
         baseline = ran.baseline and _on_source(ran.baseline)
         shown = replace(ran, cases=_on_source(ran.cases), baseline=baseline)

@@ -4,25 +4,28 @@ Whoever knows a person's score must not learn the label. So ten cases or more li
 stops, or none, and no row has a stop as its score. Every table and chart cuts the scores at stops
 only, so subtracting one from another finds no smaller step. The stops come from quantiles of the
 scores and not from a curve, whose corners lie at the positives.
+
+The rows are read twice: for the quantiles, and for the counts between the possible stops. Whatever
+cuts at stops is then computed from those counts.
 """
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise, starmap
 
+from scoresql._metrics.counts import COLUMNS
+from scoresql._metrics.stops import counts_between, slices
 from scoresql._model.cases import Cases
+from scoresql._model.dialect import float32
 from scoresql._present.report.findings import FEWEST_CASES, Row
+from scoresql._render.templates import literal_table
 from scoresql._tasks.report.queries import QueryRunner
 from scoresql._tasks.report.rounding import between, decimals_of
 
 TENTHS = tuple(tenth / 10 for tenth in range(1, 10))
-# With their neighbours and the wanted thresholds, these stay under confusion's 1,000 thresholds.
-_QUANTILES = 300
 # A step that holds one or two weighted cases of a class would show their weights, such as amounts.
 _FEWEST_WEIGHTS = 3
-# The first percents hold most of the decisions, and so get further stops.
-_FIRST_DEPTHS = tuple(10 ** (-step / 8) for step in range(13, 41))
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Stops:
     flagged: dict[float, float]
     # The points of the ROC curve from its origin, by the cases that they flag.
     points: dict[float, Row]
+    # For the metrics that cut only at stops, which need not read the rows.
+    ask: QueryRunner
 
     @property
     def roc(self) -> list[Row]:
@@ -62,9 +67,14 @@ def unpublished(ask: QueryRunner) -> QueryRunner:
     return replace(ask, sql={}, tables={})
 
 
+def ranking_of(ask: QueryRunner, cases: Cases) -> list[Row]:
+    return unpublished(ask).rows(slices(cases), "quantiles")
+
+
 def gathered(
     ask: QueryRunner,
     cases: Cases,
+    ranking: list[Row],
     title: str,
     *,
     depths: Sequence[float] = TENTHS,
@@ -77,21 +87,23 @@ def gathered(
 
     `taken` are the numbers of cases after which another table of the report cuts the scores.
     """
-    if not (quantiles := _quantiles(unpublished(ask), cases, depths)):
-        return Stops({}, {})
-    scores, at_depths, is_weighted = quantiles
-    gaps = {score: between(score, after) for score, after in pairwise(scores)}
-    # A rounded score is shared by many cases, so the next quantile may lie several scores further.
-    is_rounded = decimals_of(scores) is not None
-    wanted = [start, *(at_depths if is_rounded else ()), *map(gaps.get, at_depths)]
-    wanted += [*edges, *gaps.values()]
+    if not ranking:
+        return Stops({}, {}, ask)
+    is_weighted = "weight" in cases.columns or any(r["total"] != r["case_rows"] for r in ranking)
+    # Weights may follow the labels, and the stops must not.
+    spread = ranking_of(ask, unweighted(cases)) if is_weighted else ranking
+    scores = [row["last_score"] for row in spread]
+    wanted = [start, *_at_depths(ranking, depths), *edges, *starmap(between, pairwise(scores))]
     candidates = _beside_rounded_scores([one for one in wanted if one is not None], scores, cases)
     everyone = -math.inf if cases.higher_is_positive else math.inf
-    cells, held = _case_counts(unpublished(ask), cases, [*candidates, everyone])
+    candidates = list(dict.fromkeys([*candidates, everyone]))
+    counts = unpublished(ask).rows(counts_between(cases, candidates), "cases at thresholds")
+    cells = {one: _flagged_cases(counts, one, cases) for one in candidates}
     # The user's own threshold tells nothing of the rows, whatever scores they have.
-    held -= {everyone, start} if is_start_given else {everyone}
-    free = {threshold: row for threshold, row in cells.items() if threshold not in held}
+    exempt = {everyone, start} if is_start_given else {everyone}
+    free = {one: row for one, row in cells.items() if one in exempt or not row["is_a_score"]}
     kept = _far_apart(free, cells[everyone], taken, is_weighted)
+    ask = replace(ask, counts=_as_table(ask, counts, cases))
     preferred = {count: stop for stop, count in reversed(kept.items()) if count}
     preferred = dict(sorted(preferred.items()))
     rows = ask("confusion", cases, title, threshold=list(preferred.values()))
@@ -99,25 +111,15 @@ def gathered(
     origin = {"threshold": None, "tp": 0.0, "fp": 0.0, "fn": last["tp"], "tn": last["fp"]}
     origin |= {"recall": last["recall"] and 0.0, "specificity": 1.0 if last["fp"] else None}
     ask.tables[title] = [_point(row) for row in (origin, *rows)]
-    return Stops(kept, dict(zip([0, *preferred], ask.tables[title], strict=True)))
+    return Stops(kept, dict(zip([0, *preferred], ask.tables[title], strict=True)), ask)
 
 
-def _quantiles(
-    ask: QueryRunner, cases: Cases, depths: Sequence[float]
-) -> tuple[list[float], list[float], bool] | None:
-    """Scores from all over the ranking, in its order; the score at each of the depths; and whether
-    any case weighs other than 1."""
-    if not (spread := ask("lift", unweighted(cases), "quantiles", bins=_QUANTILES)):
-        return None
-    # The score of the next case is needed too, to cut exactly at a depth.
-    one_case = 1 / sum(row["total"] for row in spread)
-    cuts = sorted({*_FIRST_DEPTHS, *depths, *(min(1, depth + one_case) for depth in depths)})
-    exact = ask("lift", cases, "quantiles", depths=cuts)
-    scores = {row["threshold"] for row in (*spread, *exact)}
-    at_depths = [row["threshold"] for row in exact if row["bin"] - 1 in map(cuts.index, depths)]
-    is_weighted = not math.isclose(one_case * sum(row["total"] for row in exact), 1)
-    is_weighted |= "weight" in cases.columns
-    return sorted(scores, reverse=cases.higher_is_positive), at_depths, is_weighted
+def _at_depths(ranking: list[Row], depths: Sequence[float]) -> list[float | None]:
+    """A number in the gap between two slices that is nearest to each depth."""
+    *ends, total = accumulate(row["total"] for row in ranking)
+    gaps = [between(one["last_score"], after["first_score"]) for one, after in pairwise(ranking)]
+    found = dict(zip(ends, gaps, strict=True))
+    return [found[min(ends, key=lambda end: abs(end / total - one))] for one in depths if ends]
 
 
 def _beside_rounded_scores(wanted: list[float], scores: list[float], cases: Cases) -> list[float]:
@@ -133,20 +135,23 @@ def _beside_rounded_scores(wanted: list[float], scores: list[float], cases: Case
     ]
 
 
-def _case_counts(
-    ask: QueryRunner, cases: Cases, thresholds: list[float]
-) -> tuple[dict[float, Row], set[float]]:
-    """The cases in each cell at each threshold, and the thresholds that are some case's score."""
-    thresholds, cases = list(dict.fromkeys(thresholds)), unweighted(cases)
-    turned = replace(cases, higher_is_positive=not cases.higher_is_positive)
-    ours, theirs = (
-        ask("confusion", one, "cases at thresholds", threshold=thresholds)
-        for one in (cases, turned)
-    )
-    rows = list(zip(thresholds, ours, theirs, strict=True))
-    # A case is flagged in both directions only if its score is the threshold.
-    held = {t for t, row, other in rows if _flagged(other) > (row["fn"] + row["tn"]) * (1 + 1e-12)}
-    return {threshold: row for threshold, row, _ in rows}, held
+def _flagged_cases(counts: list[Row], threshold: float, cases: Cases) -> Row:
+    """Those of each class, and whether some case has the threshold as its score."""
+    cut = float32(threshold) if counts[0]["score_bits"] == 32 else threshold
+    sign = 1 if cases.higher_is_positive else -1
+    flagged = [row for row in counts if sign * row["last_score"] >= sign * cut]
+    return {
+        "tp": sum(row["positive_rows"] for row in flagged),
+        "fp": sum(row["negative_rows"] for row in flagged),
+        "is_a_score": any(row["last_score"] == cut for row in flagged),
+    }
+
+
+def _as_table(ask: QueryRunner, counts: list[Row], cases: Cases) -> Cases:
+    dialect, columns = ask.session.dialect, {name: name for name in COLUMNS}
+    rows = [[dialect.number(row[name]) for name in columns] for row in counts]
+    table = Cases(literal_table(dialect, list(columns), rows), columns, {}, None, kind="counts")
+    return replace(table, higher_is_positive=cases.higher_is_positive)
 
 
 def _far_apart(
