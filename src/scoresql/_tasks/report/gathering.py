@@ -112,7 +112,8 @@ def _found(ask: QueryRunner, asked: Brief) -> Findings:
     backtest = ask("backtest", whole)[0] if is_tested else None
     more = {title: ask.rows(request, title) for title, request in _further_requests(brief).items()}
     if brief.baseline:
-        more["baseline"] = ask.of_baseline()("volume", brief.baseline, "size of the baseline")
+        uncopied = replace(ask, on_copy=lambda cases: cases)
+        more["baseline"] = uncopied("volume", brief.baseline, "size of the baseline")
     if "segments" in more:
         more["segments"] = segments.renamed(ask, brief, whole, more["segments"])
         ask.tables["segments"] = more["segments"]

@@ -33,24 +33,17 @@ class QueryRunner:
     def __call__(self, metric: str, cases: Cases, title: str = "", **options: Any) -> list[Row]:
         return self.rows(request_of(metric, cases, **options), title)
 
-    def of_baseline(self) -> "QueryRunner":
-        """The copy holds none of the baseline's rows."""
-        return replace(self, on_copy=lambda cases: cases)
-
-    def rows(self, request: Request, title: str = "", is_own_baseline: bool = False) -> list[Row]:
+    def rows(self, request: Request, title: str = "") -> list[Row]:
         title = title or request.name
         self.progress(f"Computing {title} (query {len(self.sql) + 1})")
         request = replace(request, cases=self.on_copy(request.cases))
-        if is_own_baseline and request.baseline:
-            request = replace(request, baseline=self.on_copy(request.baseline))
         chosen = runner.prepared(request, self.session, "auto", MAX_ROWS)
         if self.counts:
             table = runner.run(replace(request, cases=self.counts), self.session, "portable")
         else:
             table = runner.fetched(chosen, self.session)
         ran = chosen.request
-        baseline = ran.baseline and _on_source(ran.baseline)
-        shown = replace(ran, cases=_on_source(ran.cases), baseline=baseline)
+        shown = replace(ran, cases=_on_source(ran.cases))
         self.sql[title] = select(replace(chosen, request=shown), self.session.dialect)
         self.tables[title] = table.to_dicts()
         return table.to_dicts()
