@@ -94,6 +94,21 @@ def test_a_summary_holds_all_that_a_run_came_to(cli, tmp_path):
     assert "m=a" in (tmp_path / "fleet.html").read_text()
 
 
+def test_the_command_and_a_job_share_a_store_and_say_what_they_saved(cli, tmp_path):
+    with duckdb.connect(tmp_path / "d.duckdb") as connection:
+        connection.sql(f"CREATE TABLE s AS FROM '{tmp_path / 's.csv'}'")
+    db = ["--db", "duckdb:///d.duckdb"]
+    done = cli("diagnose", "s", *COMMAND[2:], *db, "--store", "kept", "--as-of", "2026-04-30")
+    assert "Saved the daily summary in kept. Rows written: 55; replaced: 0." in done.stderr
+    job = JOB.replace("s.csv", "s").replace('out = "fleet.html"', 'store = "kept"')
+    (tmp_path / "job.toml").write_text(job)
+    done = cli("run", "job.toml", *db, "--set", "day=2026-05-03", "--summary", "run.json", status=3)
+    assert "Saved the daily summary in kept. Rows written: 3; replaced: 0." in done.stderr
+    assert json.loads((tmp_path / "run.json").read_text())["saves"] == [
+        {"result": "store", "table": "kept", "written": 3, "replaced": 0}
+    ]
+
+
 def test_a_broken_run_leaves_no_old_summary(cli, tmp_path):
     (tmp_path / "run.json").write_text('{"status": "ok"}')
     cli("run", "job.toml", "--summary", "run.json", status=1)

@@ -121,6 +121,7 @@ def test_the_example_catches_the_planted_decay(pg):
         ("cards", "feature_shift", example["date_of"](92)),
         ("cards", "score_shift", example["date_of"](92)),
     }
+    assert pg.execute("SELECT COUNT(DISTINCT scored_on) FROM daily_summary") == [(93,)]
     # Each day stands once, and all but the last week's have their labels by now.
     counts = "COUNT(*), COUNT(DISTINCT period), COUNT(roc_auc), MIN(n + n_excluded)"
     assert pg.execute(f"SELECT {counts} FROM daily_auc") == [(186, 93, 172, 1000)]

@@ -79,9 +79,9 @@ def diagnose(
     features: Annotated[Columns, FEATURES] = (),
     categorical: Annotated[str | Iterable[str], CATEGORICAL] = (),
     limits: GivenLimits = None,
+    store: Annotated[str | None, _STORE] = None,
     baseline: Annotated[Described | None, BASELINE] = None,
     pooled_baseline: PooledBaseline = False,
-    store: Annotated[str | None, _STORE] = None,
     timeout: float | None = None,
 ) -> Call["Question"]:
     """Say which group needs attention, why, and since when.

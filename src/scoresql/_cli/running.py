@@ -86,6 +86,8 @@ def _print_findings(task: "Task", found: "Diagnosed", saved: Saved | None, forma
             f"{'ago' if age >= 0 else 'ahead'}. "
             "With --as-of yesterday, the run also fails when all scoring has stopped."
         )
+    if found.stored and task.question.store:
+        _say_saved("the daily summary", task.question.store, found.stored)
     if saved and task.into:
         _say_saved("the findings", task.into, saved)
     if task.out:

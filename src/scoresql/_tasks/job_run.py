@@ -119,6 +119,8 @@ class Run:
             (n, one.task.target and one.task.target.table, one.saved) for n, one in named.items()
         ]
         saves.append(("diagnose", diagnosis.into if diagnosis else None, self.saved_findings))
+        if self.found:
+            saves.append(("store", self.found.question.store, self.found.stored))
         return {
             "version": 1,
             "status": "error" if error else "fail" if self.failures else "ok",

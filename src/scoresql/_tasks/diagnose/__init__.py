@@ -3,7 +3,7 @@
 import datetime as dt
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -38,6 +38,7 @@ class Diagnosed:
     verdicts: Sequence[Verdict]
     # Those of the source's `by` columns, which a night's values may not show.
     group_types: Mapping[str, str]
+    stored: Saved | None = None
 
     @property
     def table(self) -> Listing:
@@ -124,8 +125,7 @@ def diagnosed(question: Question, session: Session) -> Diagnosed:
         not found.groups or found.as_of > (question.as_of or question.today)
     ):
         raise ScoreSqlError("No row has a date up to today. Check the dates, or pass `as_of`.")
-    if store:
-        store.save()
+    stored = store.save() if store else None
     if found.strays:
         warn_caller(
             f"{found.strays:,.0f} rows are not judged: they have no date, or one after today."
@@ -135,7 +135,7 @@ def diagnosed(question: Question, session: Session) -> Diagnosed:
             f"The baseline has no rows{for_groups(found.unmatched)}, so those are judged without "
             "it. To compare each group with all rows of the baseline, pass `pooled_baseline`."
         )
-    return judged_from(found, question)
+    return replace(judged_from(found, question), stored=stored)
 
 
 def judged_from(found: Gathered, question: Question) -> Diagnosed:

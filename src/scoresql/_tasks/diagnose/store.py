@@ -19,7 +19,7 @@ from zlib import crc32
 from scoresql._engines.session import Session, StatementError
 from scoresql._judge.history import date_of
 from scoresql._metrics.daily_summary import SCORE, Part
-from scoresql._metrics.target import Target
+from scoresql._metrics.target import Saved, Target
 from scoresql._model.cases import Cases
 from scoresql._model.columns import names
 from scoresql._model.errors import ScoreSqlError
@@ -131,15 +131,16 @@ class Store:
                     self._add(name, texts[group], day, entry._asdict())
         return stored
 
-    def save(self) -> None:
+    def save(self) -> Saved:
         """In several saves if there is much, each of which ends between two documents."""
-        rows, start = self._fresh, 0
+        rows, start, replaced = self._fresh, 0, 0
         for end in range(1, len(rows) + 1):
             if end == len(rows) or (end - start >= _ROWS_A_SAVE and rows[end][-2] == 1):
                 listing = Listing(list(_KEYS), names("crc piece content"), _TYPES, rows[start:end])
                 target = Target.checked(listing, self._table, replace=list(_KEYS))
-                saving.save_listing(listing, target, self._session, is_trial=False)
+                replaced += saving.save_listing(listing, target, self._session, False).replaced
                 start = end
+        return Saved(len(rows), replaced)
 
     def _add(self, part: str, group: str, day: int | None, document: object) -> None:
         text = json.dumps(document, separators=(",", ":"), default=float)
