@@ -22,7 +22,8 @@ _MOST_WITH_PERIODS = 50
 
 def read_by(brief: Brief) -> list[Cases]:
     """The source's rows as these runs read them, so that they can share the report's copy."""
-    own = gathering.read_by(_of_whole(brief, True))
+    whole = _of_whole(brief, True)
+    own = gathering.read_by(replace(whole, cases=replace(brief.cases, by=_by(brief.cases, True))))
     return [*own, _with_labels_before(brief.cases, dt.date.min)]
 
 
