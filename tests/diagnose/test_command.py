@@ -109,6 +109,10 @@ def test_the_command_and_a_job_share_a_store_and_say_what_they_saved(cli, tmp_pa
     ]
 
 
+def test_the_store_cannot_be_the_table_of_findings(cli):
+    assert "same table" in cli(*COMMAND, "--store", "t", "--into", "t", status=2).stderr
+
+
 def test_a_broken_run_leaves_no_old_summary(cli, tmp_path):
     (tmp_path / "run.json").write_text('{"status": "ok"}')
     cli("run", "job.toml", "--summary", "run.json", status=1)

@@ -108,6 +108,18 @@ def test_a_model_whose_rows_are_all_gone_keeps_its_name_and_type(pg):
     assert len(groups[0]) == 2
 
 
+def test_a_group_whose_type_changes_keeps_its_history_or_is_refused(pg):
+    table, store = loaded(pg, history(20, 30)), new_name()
+    night(pg, table, of_letters := new_name())
+    pg.execute(f"ALTER TABLE {table} ALTER m TYPE INTEGER USING ASCII(m)")
+    with pytest.raises(ScoreSqlError, match="a `by` column has another type now"):
+        night(pg, table, of_letters)
+    before = night(pg, table, store).to_pandas()
+    pg.execute(f"ALTER TABLE {table} ALTER m TYPE TEXT")
+    pg.execute(f"DELETE FROM {table} WHERE d < DATE '{ago(3)}'")
+    assert night(pg, table, store)["message"] == before.message.tolist()
+
+
 @on_both
 def test_a_new_feature_is_counted_by_itself(db, caplog):
     table, store = loaded(db, history(20, 50)), new_name()

@@ -90,6 +90,8 @@ class Task:
         if self.into is not None:
             listing = diagnosis.findings(self.question.cases, [])
             Target.checked(listing, self.into, {"as_of": 0}, overwrite=self.overwrite)
+            if self.into == self.question.store:
+                raise ScoreSqlError("`store` and `into` name the same table. Give each its own.")
         elif self.overwrite:
             raise ScoreSqlError("`overwrite` needs `into`, the table to save into.")
 

@@ -103,7 +103,7 @@ class Store:
         )
         for text, scored_on, document in self._documents(name):
             if text not in groups:
-                groups[text] = _decoded(text, counter.types.values())
+                groups[text] = self._group(text, counter.types.values())
             if first <= scored_on.toordinal() <= last and document["lines"]:
                 stored[groups[text]][scored_on.toordinal()] = Entry(**document)
         if part == SCORE:
@@ -130,6 +130,15 @@ class Store:
                     stored[group][day] = entry
                     self._add(name, texts[group], day, entry._asdict())
         return stored
+
+    def _group(self, text: str, types: Collection[str]) -> Group:
+        try:
+            return _decoded(text, types)
+        except (ValueError, ArithmeticError):
+            raise ScoreSqlError(
+                f"The store {self._table} holds the group {text}, but a `by` column has another "
+                "type now. Name another table in `store`, or drop that one to start afresh."
+            ) from None
 
     def save(self) -> Saved:
         """In several saves if there is much, each of which ends between two documents."""
@@ -202,7 +211,7 @@ def _decoded(text: str, types: Collection[str]) -> Group:
     pairs = zip(json.loads(text), types, strict=True)
     return tuple(
         _DECODERS.get(type_, str)(value)
-        if isinstance(value, str)
+        if isinstance(value, str) or (type_ == "text" and value is not None)
         else value
         if value == value
         else NAN
