@@ -210,11 +210,11 @@ def test_all_sections_see_one_snapshot_and_share_their_queries(pg, visit, file):
     def meddle(step):
         if steps:
             pg.execute(f"INSERT INTO {scores._cases.source} VALUES (1, 0.99)")
-        steps.append(step.split()[1])
+        steps.append(step.replace(" the ", " ").split()[1])
 
     report.write(Brief(scores._cases), pg.engine, file, progress=meddle)
     at_stops = "cases roc confusion lift calibration"
-    assert " ".join(steps) == f"summary quantiles backtest checks {at_stops}"
+    assert " ".join(steps) == f"summary quantiles backtest daily {at_stops}"
     page = visit()
     assert sum(cells(page)) == 200
     assert sum(map(int, page.locator("#lift td:nth-child(2)").all_inner_texts())) == 200

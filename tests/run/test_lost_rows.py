@@ -200,7 +200,8 @@ def test_the_monitor_loses_no_row_in_any_backfill(pg, tmp_path):
     own = replace(pg, engine=sa.create_engine(url, poolclass=sa.NullPool))
 
     def backfill(old='source = "loan_scores"', new=None, since=1):
-        text = example["JOB"].read_text()
+        # The store would refuse another source or filter before any save is tried.
+        text = example["JOB"].read_text().replace('store = "daily_summary"', "")
         assert old in text
         (job := tmp_path / "job.toml").write_text(text.replace(old, new or old))
         run_job(job, own.engine, since=date_of(since), as_of=date_of(20))
