@@ -96,6 +96,26 @@ def test_history_outlasts_a_purge_but_not_a_correction(db):
     assert faults(night(db, table, store))["b", "freshness", None] == ("fail", ago(1))
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "DELETE FROM {} WHERE c = 'copy' AND d < DATE '2026-04-28'",
+        "UPDATE {} SET y = NULL",
+        "UPDATE {} SET x = CASE WHEN p < 0.3 THEN 1.5 ELSE 0.5 END",
+    ],
+)
+def test_a_correction_that_begins_with_the_oldest_day_is_followed(duck, change):
+    frame = history(20, 50).assign(c="own", x=1.0, y=lambda f: f.y.where(f.age > 2))
+    # Half of each day's scores are under 0.3, so the new weights have the same sum.
+    frame["p"] = frame.groupby(["m", "d"]).p.rank(pct=True) * 0.59
+    frame = pd.concat([frame, frame.assign(c="copy")])
+    table = duck.table(TYPES, **{n: [None if v != v else v for v in frame[n]] for n in TYPES})
+    scores, store = daily(table, weight="x"), new_name()
+    scores.diagnose(duck.engine, store=store)
+    duck.execute(change.format(table))
+    assert_agree(scores.diagnose(duck.engine, store=store), scores.diagnose(duck.engine))
+
+
 def test_a_model_whose_rows_are_all_gone_keeps_its_name_and_type(pg):
     table, store = loaded(pg, history(20, 30)), new_name()
     by = {"id": Sql("MD5(m)::UUID"), "launch": Sql("DATE '2020-01-01'"), "period": Period("d")}

@@ -62,7 +62,7 @@ def days(cases: Cases, has_checksums: bool = False) -> Request:
 def _checksums(cases: Cases) -> dict[str, tuple[str, str]]:
     found = {"of_score": ("sum", "score")}
     if cases.is_weighted:
-        found["of_weight"] = "sum", "weight"
+        found["of_weight"] = "weighted", "score"
     if "label" in cases.labels:
         found |= {"labelled": ("count", "label"), "of_positives": ("of positives", "score")}
     for key in cases.feature_keys:

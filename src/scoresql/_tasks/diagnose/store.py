@@ -10,6 +10,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from decimal import Decimal
+from itertools import zip_longest
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -187,15 +188,22 @@ def _agree(entry: Entry, checksums: list[float]) -> bool:
 
 
 def _purged(stored: Entries, present: Mapping[int, Mapping[str, Any]]) -> set[int]:
-    """The oldest days, as far as each has lost rows or labels. A loss in a later day is a
-    correction, and so is one in every day. A few stray rows that stay do not end a purge."""
+    """The oldest days, as far as each has lost most of its rows or labels, and the day in which
+    that cut falls. Any other loss is a correction, and so is one of all labels or in every day. A
+    few stray rows that stay do not end a purge."""
     few, found = median(entry.checksums[0] for entry in stored.values()) / 10, set()
+    has_labels = any(now.get("labelled") for now in present.values())
+    lost = {}
     for day, entry in sorted(stored.items()):
-        (rows, labelled, *_), now = entry.checksums, present.get(day)
-        if not now or now["row_count"] < rows or now.get("labelled", 0) < labelled:
+        (rows, labelled, *_), now = entry.checksums, present.get(day, {})
+        of_labels = 1 - now.get("labelled", 0) / labelled if labelled and has_labels else 0
+        lost[day] = max(1 - now.get("row_count", 0) / rows, of_labels)
+    for day, following in zip_longest(lost, list(lost)[1:]):
+        if lost[day] > 0.5:
             found.add(day)
-        elif rows > few:
-            return found
+        elif stored[day].checksums[0] > few:
+            is_cut = lost[day] > 0 and following and lost[following] <= 0
+            return found | {day} if is_cut else found
     return found - present.keys()
 
 
