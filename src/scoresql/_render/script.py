@@ -24,7 +24,29 @@ def script(chosen: Planned, dialect: Dialect) -> str:
     return assembled(header([chosen.request], dialect), [select(chosen, dialect)], dialect)
 
 
-def header(requests: Sequence[Request], dialect: Dialect, further_rights: str = "") -> list[str]:
+def header(
+    requests: Sequence[Request],
+    dialect: Dialect,
+    further_rights: str = "",
+    rules: Sequence[str] = (),
+) -> list[str]:
+    """`rules` takes the place of the metrics' rules on ties and NULLs."""
+    described = [line for request in requests for line in _sources(request)]
+    return [
+        *(f"{request.title}: {request.purpose}" for request in requests),
+        *dict.fromkeys(described),
+        *(rules or _rules(requests)),
+        f"Rights: {rights(requests, dialect, further_rights)}.",
+        *(
+            f"Speed: the join to the labels needs {name} = {value}. Without that setting, stale "
+            "statistics can make the join run for hours."
+            for name, value in join_settings(requests, dialect).items()
+        ),
+        f"Made by scoresql {__version__} for {dialect.title}.",
+    ]
+
+
+def _rules(requests: Sequence[Request]) -> list[str]:
     cases = requests[0].cases
     roles = {role for request in requests for role in request.cases.columns}
     may_be_null = {
@@ -34,21 +56,11 @@ def header(requests: Sequence[Request], dialect: Dialect, further_rights: str = 
         "event_at": "event_at" in roles,
     }
     kept = " and ".join(name for name, is_kept in may_be_null.items() if is_kept)
-    described = [line for request in requests for line in _sources(request)]
     return [
-        *(f"{request.title}: {request.purpose}" for request in requests),
-        *dict.fromkeys(described),
         "Ties: equal scores form one point, and count half in AUC. A threshold flags scores "
         f"{'>=' if cases.higher_is_positive else '<='} it.",
         f"NULLs: a row with a NULL or NaN in any column above, except {kept}, is left out. "
         "Undefined values are NULL. With unexpected labels or bad weights a metric gives no rows.",
-        f"Rights: {rights(requests, dialect, further_rights)}.",
-        *(
-            f"Speed: the join to the labels needs {name} = {value}. Without that setting, stale "
-            "statistics can make the join run for hours."
-            for name, value in join_settings(requests, dialect).items()
-        ),
-        f"Made by scoresql {__version__} for {dialect.title}.",
     ]
 
 

@@ -15,13 +15,14 @@ RESERVED = """
     synonym sysdate table then to trigger uid union unique update user validate values varchar
     varchar2 view whenever where with
 """.split()  # noqa: SIM905
-# A function that is not listed must be looked up in Oracle's manual, and then added.
+# A function that is not listed must be looked up in Oracle's manual, and then added. These are
+# SQLGlot's names: GROUP_CONCAT is LISTAGG.
 FUNCTIONS = """
     ABS AND OR CASE IF CAST CEIL CHR COALESCE COUNT EXISTS EXP FLOOR GREATEST LAG LEAD LEAST LN
     LOWER MAX MIN NULLIF PREDICTION_PROBABILITY DENSE_RANK REGEXP_LIKE ROUND ROW_NUMBER SIGN SQRT
     REGEXP_REPLACE SUM DATE_STR_TO_DATE STR_TO_TIME ADD_MONTHS ASIN AVG COS SIN DUMP TO_CHAR TRUNC
     DATE_TRUNC STR_TO_DATE TIME_TO_STR WEEK_START POWER DECODE_CASE SYS_CONTEXT TRIM
-    RANK CURRENT_TIMESTAMP
+    RANK CURRENT_TIMESTAMP GROUP_CONCAT ORA_HASH
 """.split()  # noqa: SIM905
 CONDITIONS = exp.Predicate | exp.Connector | exp.Not
 

@@ -149,7 +149,8 @@ def judged_from(found: Gathered, question: Question) -> Diagnosed:
 def statements(question: Question, dialect: Dialect) -> str:
     """Without a connection, only the features that are listed as such count as categorical."""
     chosen = runner.planned_for_printing(_requests(question), dialect, None, "portable")
-    comments = dict.fromkeys(header([one.request for one in chosen], dialect))
+    nulls = "NULLs: rows with a NULL or NaN are counted too. With bad input, `days` gives no rows."
+    comments = dict.fromkeys(header([one.request for one in chosen], dialect, rules=[nulls]))
     return assembled(list(comments), [select(one, dialect) for one in chosen], dialect)
 
 

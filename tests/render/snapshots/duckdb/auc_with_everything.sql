@@ -12,7 +12,9 @@ source_rows AS (
         scores.region AS group_1,
         CAST(DATE_TRUNC('week', CAST(CASE WHEN TYPEOF(scores.scored_at) IN ('TIMESTAMP WITH TIME ZONE', 'TIMESTAMPTZ_NS')
             THEN CASE WHEN CURRENT_SETTING('Calendar') = 'gregorian'
-                THEN CAST((scores.scored_at AT TIME ZONE 'Europe/Paris') AS DATE) - CAST((scores.scored_at AT TIME ZONE 'Europe/Paris') < CAST((scores.scored_at AT TIME ZONE 'Europe/Paris') AS DATE) AS INTEGER)
+                THEN CAST((scores.scored_at AT TIME ZONE 'Europe/Paris') AS DATE) - CAST(
+                    (scores.scored_at AT TIME ZONE 'Europe/Paris') < CAST((scores.scored_at AT TIME ZONE 'Europe/Paris') AS DATE)
+                AS INTEGER)
                 ELSE ERROR('Periods need the Gregorian calendar. Run SET Calendar = ''gregorian''')
             END
             ELSE CAST(scores.scored_at AS DATE) - CAST(scores.scored_at < CAST(scores.scored_at AS DATE) AS INTEGER)

@@ -11,7 +11,9 @@ source_rows AS (
         ) repeated) AS repeated_keys,
         scores.region AS group_1,
         TRUNC(CASE WHEN REGEXP_LIKE(DUMP(scores.scored_at), '^Typ=(181|188|231|232) ')
-            THEN TO_DATE(TO_CHAR(CAST(scores.scored_at AS TIMESTAMP(9) WITH TIME ZONE) AT TIME ZONE 'Europe/Paris', 'YYYY-MM-DD'), 'YYYY-MM-DD')
+            THEN TO_DATE(TO_CHAR(
+                CAST(scores.scored_at AS TIMESTAMP(9) WITH TIME ZONE) AT TIME ZONE 'Europe/Paris', 'YYYY-MM-DD'
+            ), 'YYYY-MM-DD')
             ELSE CAST(TRUNC(scores.scored_at) AS DATE)
         END, 'IW') AS group_2,
         labels.y AS label,

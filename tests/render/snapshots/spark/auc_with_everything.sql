@@ -11,7 +11,9 @@ source_rows AS (
         ) repeated) AS repeated_keys,
         scores.region AS group_1,
         TRUNC(CASE WHEN TYPEOF(scores.scored_at) = 'timestamp'
-            THEN DATE_FROM_UNIX_DATE(CAST(FLOOR(UNIX_SECONDS(FROM_UTC_TIMESTAMP(scores.scored_at, 'Europe/Paris')) / 86400) AS INT))
+            THEN DATE_FROM_UNIX_DATE(
+                CAST(FLOOR(UNIX_SECONDS(FROM_UTC_TIMESTAMP(scores.scored_at, 'Europe/Paris')) / 86400) AS INT)
+            )
             ELSE CAST(scores.scored_at AS DATE)
         END, 'week') AS group_2,
         labels.y AS label,
