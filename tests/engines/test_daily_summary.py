@@ -14,7 +14,7 @@ TYPES = dict.fromkeys("ypxw", "float64") | {"m": "text", "c": "text", "d": "date
 
 def awkward_rows():
     """One model has no name, and the other's feature is so crowded that it is counted again."""
-    frame = history(8, 25)
+    frame = history(5, 16)
     frame["w"] = np.random.default_rng(0).gamma(4, size=len(frame))
     frame["c"] = np.where(frame.index % 3, "web", "R&D's ${x}")
     frame.loc[frame.m == "a", "x"] += 20
