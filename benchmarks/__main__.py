@@ -6,12 +6,14 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from benchmarks import fleet, pull, suites, warehouses
+from benchmarks import fleet, nights, pull, suites, warehouses
 from tests.support.postgresql import cluster
 
 ON_BOTH_ENGINES = {
     "pull": partial(pull.compare, pull.RACES),
     "groups": partial(pull.compare, pull.GROUP_RACES),
+    "nights": nights.speed,
+    "large-fleet": nights.memory,
     "scans": suites.scans,
     "growth": suites.growth,
 }

@@ -24,7 +24,7 @@ from benchmarks.shapes import (
 from scoresql import Period, Scores
 
 _FEATURES = list(DRIFTING.more)
-_FLEET_SEED = 1001
+FLEET_SEED = 1001
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,9 @@ def _rolling(shape: Shape, title: str) -> Race:
     return Race([shape], lambda peer: peer.auc_by(shape.name, "d", 7), ours)
 
 
-def _diagnose(engine: sa.Engine) -> None:
-    scores = Scores("fleet", label="y", score="p", by=["model", Period("scored_on")])
-    scores.diagnose(engine, as_of=fleet.as_of(_FLEET_SEED), features=["income", "age"])
+def diagnose(engine: sa.Engine, table: str = "fleet", store: str | None = None) -> None:
+    scores = Scores(table, label="y", score="p", by=["model", Period("scored_on")])
+    scores.diagnose(engine, as_of=fleet.as_of(FLEET_SEED), features=["income", "age"], store=store)
 
 
 RACES = [
@@ -86,7 +86,7 @@ RACES = [
         lambda peer: peer.segments(SEGMENTED.name, _FEATURES),
         {"`segments()`": SEGMENTED.scores().segments(_FEATURES).run},
     ),
-    Race([], lambda peer: peer.table("fleet", "*"), {"`diagnose()`": _diagnose}),
+    Race([], lambda peer: peer.table("fleet", "*"), {"`diagnose()`": diagnose}),
 ]
 GROUP_RACES = [
     Race(
@@ -98,10 +98,10 @@ GROUP_RACES = [
 ]
 
 
-def _load_fleet(engine: sa.Engine) -> None:
+def load_fleet(engine: sa.Engine) -> None:
     if sa.inspect(engine).has_table("fleet"):
         return
-    rows = fleet.fleet(_FLEET_SEED)[0].sort_values("scored_on", kind="stable")
+    rows = fleet.fleet(FLEET_SEED)[0].sort_values("scored_on", kind="stable")
     rows = rows.assign(scored_on=rows.scored_on.dt.date, y=rows.y.astype("Int32"))
     Peer(engine).store("fleet", rows)
     shapes.analyze(engine, "fleet")
@@ -114,7 +114,7 @@ def compare(races: Sequence[Race], engine: sa.Engine, rows: int, repeat: int) ->
         for shape in race.tables:
             shapes.load(engine, shape, rows)
         if not race.tables:
-            _load_fleet(engine)
+            load_fleet(engine)
         peer, ours = Peer(engine), {name: partial(one, engine) for name, one in race.ours.items()}
         with warnings.catch_warnings(action="ignore"):
             seconds = timing.medians({"peer": partial(race.peer, peer), **ours}, repeat)
