@@ -17,7 +17,7 @@ ON_BOTH_ENGINES = {
     "scans": suites.scans,
     "growth": suites.growth,
 }
-SUITES = [*ON_BOTH_ENGINES, "spark", "clickhouse", "trino", "startup", "fleet", "faint"]
+SUITES = [*ON_BOTH_ENGINES, "spark", "clickhouse", "trino", "startup", "fleet", "faint", "replay"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Prints Markdown tables.")
 parser.add_argument("suites", nargs="*", default=SUITES[:1], help=f"any of: {' '.join(SUITES)}")
@@ -26,6 +26,10 @@ parser.add_argument("--rows", type=int, default=10_000_000)
 parser.add_argument("--repeat", type=int, default=3)
 parser.add_argument("--seeds", type=int, default=50, help="the number of simulated fleets")
 parser.add_argument("--db", help="a scratch PostgreSQL database, where tables are made and kept")
+parser.add_argument("--sets", nargs="+", help="replay: only these data sets")
+parser.add_argument("--set-aside", action="store_true", help="replay: also the set kept for last")
+parser.add_argument("--only", choices=["quiet", "planted"], help="replay: only these nights")
+parser.add_argument("--verbose", action="store_true", help="replay: print false alarms and misses")
 given = parser.parse_args()
 if unknown := set(given.suites) - set(SUITES):
     parser.error(f"no such suite: {unknown.pop()}")
@@ -45,6 +49,11 @@ with ExitStack() as stack:
         # The tests use seeds under 1000.
         if name in ("fleet", "faint"):
             (fleet.rates if name == "fleet" else fleet.sensitivity)(range(1000, 1000 + given.seeds))
+        if name == "replay":
+            # scikit-learn's threads stay out of the suites that are timed.
+            from benchmarks import replay
+
+            replay.report(given.sets, given.set_aside, given.only, given.verbose)
         if name == "spark":
             suites.spark(duck, *size, folder)
         if name in ("clickhouse", "trino"):
