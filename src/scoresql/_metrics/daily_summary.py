@@ -11,24 +11,36 @@ from typing import Any, Literal, NamedTuple
 
 from scoresql._metrics.layout import Layout
 from scoresql._metrics.request import Checks, Request
-from scoresql._model.cases import Cases, Features
+from scoresql._model.cases import Cases, Column, Features
 from scoresql._model.columns import amounts
 from scoresql._model.metric import Metric
 from scoresql._steps.checks import checked_counts
-from scoresql._steps.measures import NONE, measures, sums
+from scoresql._steps.measures import NONE, maxima, measures, sums
 from scoresql._steps.plans.portable import Plan
 from scoresql._steps.reading import Source
 from scoresql._steps.step import Step, step
+from scoresql._steps.thresholds import cut_rows
 
 _FOLDER = "metrics/monitoring/summary"
 
 
 class Part(NamedTuple):
-    """What one statement counts in bands: the score by label; the score by label in each segment
-    of a categorical feature; or the values of a numeric feature."""
+    """What one statement counts. In bands: the score by label; the same in each segment of a
+    categorical feature; or the values of a numeric feature. Without bands: the other features in
+    each segment, or the decisions at a threshold."""
 
-    kind: Literal["score", "segments", "values"]
+    kind: Literal["score", "segments", "values", "profiles", "decisions"]
     feature: str | None = None
+    threshold: float | None = None
+
+    def __str__(self) -> str:
+        """Its name in a store."""
+        subject = self.feature or self.threshold
+        return self.kind if subject is None else f"{self.kind} of {subject}"
+
+    @property
+    def has_bands(self) -> bool:
+        return self.kind not in ("profiles", "decisions")
 
     @property
     def resolution(self) -> int:
@@ -37,11 +49,15 @@ class Part(NamedTuple):
 
     def checksums(self, cases: Cases) -> list[str]:
         """The columns of `days` that change when this part does. Not all cases have them all."""
-        key = dict(zip(cases.features.columns, cases.feature_keys, strict=True)).get(
-            self.feature or ""
-        )
-        scores = [] if self.kind == "values" else ["labelled", "n", "of_score", "of_positives"]
-        return ["row_count", *scores, "of_weight", *([f"n_{key}", f"of_{key}"] if key else [])]
+        features = [
+            column
+            for name, key in zip(cases.features.columns, cases.feature_keys, strict=True)
+            if name == self.feature or self.kind == "profiles"
+            for column in (f"n_{key}", f"of_{key}")
+        ]
+        scores = ["labelled", "n", "of_score", "of_positives"]
+        is_of_scores = self.kind not in ("values", "profiles")
+        return ["row_count", *scores * is_of_scores, "of_weight", *features]
 
 
 SCORE = Part("score")
@@ -50,6 +66,7 @@ SCORE = Part("score")
 def days(cases: Cases, has_checksums: bool = False) -> Request:
     """The rows of each group and day. It checks the input for all statements of the summary."""
     checksums = list(_checksums(cases)) if has_checksums else []
+    checksums += ["repeats"] if cases.label_table and "label" in cases.labels else []
     return Request(
         _DAYS,
         partial(_days, has_checksums=has_checksums),
@@ -77,8 +94,13 @@ def _days(source: Source, plan: Plan, *, has_checksums: bool) -> Step:
     rows, counted = source.read(negated=()), NONE
     if checksums:
         counted = measures(f"{_FOLDER}/checksums", sums(*checksums), checksums=checksums)
-    counts = checked_counts(rows, counted, "day_counts", "The rows of each group and day.")
     columns = ["row_count", "n", *checksums]
+    if rows.checks.has_join:
+        # Repeated keys are a finding here, and no error.
+        rows = replace(rows, checks=replace(rows.checks, has_join=False))
+        counted += measures("measures/repeats", maxima("repeats"))
+        columns.append("repeats")
+    counts = checked_counts(rows, counted, "day_counts", "The rows of each group and day.")
     return step(f"{_FOLDER}/days", counts=counts, by=rows.result_by, columns=columns)
 
 
@@ -118,6 +140,54 @@ def _bands(
     return step(f"{_FOLDER}/result", bands=counts, **shared)
 
 
+def profiles(cases: Cases, feature: str) -> Request:
+    keys = dict(zip(cases.features.columns, cases.feature_keys, strict=True))
+
+    def statement(source: Source, plan: Plan) -> Step:
+        rows, categorical = source.read(negated=()), source.cases.categorical_keys
+        others = {key: key in categorical for name, key in keys.items() if name != feature}
+        by = rows.by.plus(keys[feature])
+        return step(f"{_FOLDER}/profiles", rows=rows.step, by=by, features=others)
+
+    return Request(_PROFILES, statement, cases.reading("diagnose"), Layout({}))
+
+
+def decisions(cases: Cases, threshold: float | None) -> Request:
+    def statement(source: Source, plan: Plan) -> Step:
+        rows, cutoff = cut_rows(source, threshold)
+        folder = f"{_FOLDER}/decisions"
+        return step(folder, rows=rows.step, by=rows.by, roles=rows.roles, cutoff=cutoff)
+
+    return Request(_DECISIONS, statement, _scored(_with_feature(cases, None)), Layout({}))
+
+
+def counts_of(cases: Cases, part: Part) -> Request:
+    if part.kind == "profiles":
+        return profiles(cases, str(part.feature))
+    return decisions(cases, part.threshold) if part.kind == "decisions" else bands(cases, part)
+
+
+def repeats(cases: Cases, id: Column) -> Request:
+    # As a group, the id is read as it is.
+    own = replace(_with_feature(cases, None), by={**cases.by, "id": id}).reading("diagnose")
+
+    def statement(source: Source, plan: Plan) -> Step:
+        *groups, key = own.group_keys
+        return step(f"{_FOLDER}/repeats", rows=source.read(negated=()).step, groups=groups, id=key)
+
+    return Request(_REPEATS, statement, own, Layout({}))
+
+
+def outside(cases: Cases) -> Request:
+    def statement(source: Source, plan: Plan) -> Step:
+        *groups, day = cases.group_keys
+        rows, first = source.read(negated=()).step, cases.dates and cases.dates.first
+        return step(f"{_FOLDER}/outside", rows=rows, groups=groups, day=day, first=first)
+
+    own = replace(_with_feature(cases, None), dates=None).reading("diagnose")
+    return Request(_OUTSIDE, statement, own, Layout({}))
+
+
 def categories(cases: Cases, feature: str, most: int) -> Request:
     def statement(source: Source, plan: Plan) -> Step:
         rows = source.read(negated=()).step
@@ -139,4 +209,8 @@ def _scored(cases: Cases) -> Cases:
 
 _DAYS = Metric("days", "The rows of each day, and the checks of the input.", "", days, [])
 _BANDS = Metric("bands", "Each day's rows in narrow bands of one column.", "", bands, [])
+_PROFILES = Metric("profiles", "Each day's features in each segment.", "", profiles, [])
+_DECISIONS = Metric("decisions", "Each day's decisions at the threshold.", "", decisions, [])
+_REPEATS = Metric("repeats", "Each day's repeated ids.", "", repeats, [])
+_OUTSIDE = Metric("outside", "The groups that have undated or earlier rows.", "", outside, [])
 _CATEGORIES = Metric("categories", "The number of a feature's values.", "", categories, [])

@@ -22,6 +22,10 @@ class ScoreSqlError(Exception):
         return f"{name} {self._complaint}" if self.option else self._complaint
 
 
+class NoRowsError(ScoreSqlError):
+    """The source has no rows, or none that its filters keep."""
+
+
 class TooManyRowsError(ScoreSqlError):
     """A result would be too long to fetch."""
 

@@ -15,6 +15,7 @@ from scoresql._model.errors import (
     AbsentValueError,
     ExtremeWeightsError,
     NoLabelsError,
+    NoRowsError,
     RepeatedKeysError,
     ScoreSqlError,
     suggestion,
@@ -178,7 +179,7 @@ def _nothing_usable(cases: Cases, left_out: int, session: Session) -> ScoreSqlEr
     if not left_out and (own := cases.as_described).is_filtered:
         filters = ["`where`"] if own.where else []
         filters += ["the dates from `since` to `until` or `as_of`"] if own.dates else []
-        return ScoreSqlError(
+        return NoRowsError(
             f"There are no usable rows: no row of the source matches {' and '.join(filters)}. "
             "Check that filter, and that the scores have been loaded."
         )
@@ -203,7 +204,7 @@ def _nothing_usable(cases: Cases, left_out: int, session: Session) -> ScoreSqlEr
     if cases.labels and not seen and cases.as_described.is_filtered:
         message = "There are no usable rows: none of those that the filter keeps has a label."
     is_unlabelled = labels and all(text.lower() == "nan" for text in seen)
-    return (NoLabelsError if is_unlabelled else ScoreSqlError)(message)
+    return (NoLabelsError if is_unlabelled else ScoreSqlError if left_out else NoRowsError)(message)
 
 
 def _nothing_mature(cases: Cases, session: Session) -> NoLabelsError | None:
