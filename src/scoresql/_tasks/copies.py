@@ -78,8 +78,10 @@ def _union(wanted: Sequence[Cases]) -> Cases:
     groups = {c: None for cases in wanted for c in cases.by.values() if not isinstance(c, Period)}
     # A CSV column is read otherwise as a category, so it may be copied in both ways.
     features = list(dict.fromkeys(pair for cases in wanted for pair in _features(cases).values()))
+    texts = [str(getattr(column, "text", column)) for column, _ in features]
     names = {
-        pair: f"{getattr(pair[0], 'text', pair[0])} ({n})" for n, pair in enumerate(features, 1)
+        pair: text if texts.index(text) == place else f"{text} ({place})"
+        for place, (pair, text) in enumerate(zip(features, texts, strict=True))
     }
     return replace(
         wanted[0],
