@@ -14,8 +14,8 @@ from scoresql._api.classes import Classes
 from scoresql._api.job_values import Values
 from scoresql._api.scores import Scores
 from scoresql._engines import dialect_named
-from scoresql._judge.findings import Limits
 from scoresql._judge.gates import Gate
+from scoresql._judge.limits import Limits
 from scoresql._metrics import by_name
 from scoresql._metrics.target import Target
 from scoresql._model.arguments import choice, groups, refuse_url, several, where_of
@@ -172,6 +172,8 @@ class _Reader:
         if not isinstance(scores, Scores):
             raise ScoreSqlError("diagnose judges [scores] or [counts], not [classes].")
         cases, options, own = self._asked(declared.diagnose, scores, table, "into overwrite out")
+        if cases.period and not cases.period.until:
+            options.setdefault("as_of", "yesterday")
         question = declared.diagnose(cases, **options).task
         page = output_file(self._path(own, "out"), ".html", ".htm") if "out" in own else None
         return diagnose.Task(question, own.get("into"), page, own.get("overwrite", False))

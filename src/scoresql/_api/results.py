@@ -7,7 +7,7 @@ from scoresql._engines.connect import Database
 from scoresql._metrics.target import Saved
 from scoresql._model.errors import ScoreSqlError
 from scoresql._present import plots
-from scoresql._present.result import Rows
+from scoresql._present.result import Result, Rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,8 +27,13 @@ class Findings(Rows):
         self._diagnosed = diagnosed
         self.as_of = diagnosed.as_of
 
+    @property
+    def incidents(self) -> Result:
+        """A row for each cause, worst first. Its message holds the findings that follow."""
+        return Result(self._diagnosed.incident_table)
+
     def failures(self) -> list[str]:
-        """The messages of the rows that fail."""
+        """The message of each incident that fails."""
         return self._diagnosed.failures
 
     def save(

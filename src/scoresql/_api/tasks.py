@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Generic, NamedTuple, TypeVar
 
-from scoresql._judge.findings import Limits
+from scoresql._judge.limits import Limits
 from scoresql._judge.recalibration import METHODS
 from scoresql._metrics import diagnosis, grades
 from scoresql._metrics.recalibration import bands
@@ -34,7 +34,7 @@ AsOf = Annotated[
     Option("The last day whose rows are complete: a date, today or yesterday.", "text", "DATE"),
 ]
 GivenLimits = Annotated[
-    Mapping[str, float] | None,
+    Mapping[str, float | Mapping[str, float]] | None,
     Option(
         "The size of change at which a check fails, such as ranking=0.03. May be repeated.",
         "limits",
@@ -51,6 +51,12 @@ _STORE = Option(
     "A table that keeps the daily summary, so that a run counts only the changed days.",
     "text",
     "TABLE",
+)
+_KNOWN = Option(
+    "Days to leave out, as in since=2026-12-24,until=2026-12-26, or a deployment to accept, as in "
+    "since=2026-11-02,group=cards,check=score_shift. May be repeated.",
+    "records",
+    "KEY=VALUE,...",
 )
 _METHOD = Option(
     "isotonic follows any rising shape; logistic needs fewer rows.", "choice", None, METHODS
@@ -82,6 +88,13 @@ def diagnose(
     store: Annotated[str | None, _STORE] = None,
     baseline: Annotated[Described | None, BASELINE] = None,
     pooled_baseline: PooledBaseline = False,
+    threshold: Annotated[
+        float | None, Option("Also watch the decisions at this threshold.")
+    ] = None,
+    id: Annotated[
+        Column | None, Option("A column that no two rows of a day share.", "column", "COL")
+    ] = None,
+    known: Annotated[Iterable[Mapping[str, Any]], _KNOWN] = (),
     timeout: float | None = None,
 ) -> Call["Question"]:
     """Say which group needs attention, why, and since when.
@@ -98,11 +111,18 @@ def diagnose(
         pooled_baseline: Compare each group with all rows of the baseline instead.
         features: Columns to check for missing values and for shifts.
         categorical: Numeric features to treat as categories, such as a postcode.
-        limits: The size of change at which each check fails, such as {"ranking": 0.03}.
+        limits: The size of change at which each check fails, such as {"ranking": 0.03}, or for
+            one feature {"feature_shift.income": 0.5}.
+        threshold: Adds the check of the share of flagged cases, and of precision and recall.
+        id: A column that no two rows of one group and day share, for the check of duplicates.
+        known: Mappings with `since`, and optionally `until`, `group`, `check`, `feature` and
+            `note`. With `until`, those days are left out. Without it, the change on that day is
+            the new usual level.
         store: A table in `db` that keeps the daily summary. It is made on first use. A run then
             counts only the days that have changed, and history outlasts the purging of old rows.
         timeout: The most seconds that all queries together may take.
     """
+    from scoresql._judge.known import Known
     from scoresql._tasks.diagnose.question import Question, without_rolling
 
     other = _baseline(baseline, pooled_baseline)
@@ -114,11 +134,24 @@ def diagnose(
     other = other and matched(cases, other.as_of(day), pooled_baseline)
     if store is not None:
         Target.checked(diagnosis.findings(cases, []), store)
-        if not cases.period:
-            raise ScoreSqlError(
-                "needs the dates of the rows. Put a Period in `by`.", option="store"
-            )
-    return Call(Question(cases, day, other, named, Limits.checked(limits), store), db, timeout)
+    for name, given in {"store": store, "threshold": threshold, "known": known or None}.items():
+        if given is not None and not cases.period:
+            raise ScoreSqlError("needs the dates of the rows. Put a Period in `by`.", option=name)
+    if id is not None and cases.kind == "counts":
+        raise ScoreSqlError("needs the scored rows, and not a table of counts.", option="id")
+    listed = [known] if isinstance(known, Mapping | str) else known or ()
+    question = Question(
+        cases,
+        day,
+        other,
+        named,
+        Limits.checked(limits, named.columns),
+        store,
+        None if threshold is None else check.number("threshold", threshold),
+        None if id is None else check.column("id", id),
+        [Known.checked(one, list(cases.by_without_period), list(named.columns)) for one in listed],
+    )
+    return Call(question, db, timeout)
 
 
 def findings(_: Cases, call: Call["Question"]) -> "Findings":
@@ -251,7 +284,8 @@ def report(
         named.categorical,
         notes,
         day,
-        Limits.checked(limits),
+        # A review asks whether the model is good, and not only whether it has broken.
+        Limits.checked(limits, named.columns).insisting("ranking", "calibration", "missing"),
         rating,
         _up_to_six("attributes", attributes),
     )

@@ -4,6 +4,7 @@ An argument is an option if it is Annotated: in the library with an Option, and 
 """
 
 import inspect
+import re
 from collections.abc import Callable, Collection
 from functools import cache
 from pathlib import Path
@@ -25,7 +26,7 @@ _PARSED_AS: dict[Any, str] = {
     tuple[float, float]: "range",
     str: "text column cost limit baseline",
     list[str]: "texts names columns groups numbers numbers_by_feature limits conditions "
-    "columns_by_class",
+    "columns_by_class records",
 }
 _TYPES = {kind: type_ for type_, kinds in _PARSED_AS.items() for kind in kinds.split()}
 
@@ -127,6 +128,8 @@ def _value(name: str, about: Option, given: Any) -> Any:
             return values.numbers_by_feature(flag_of(name, about), given)
         case "cost":
             return values.number_or_column(given)
+        case "records":
+            return [values.named_values(re.split(r",(?=\s*\w+=)", text)) for text in given]
         case "limits":
             return values.limits_of(given)
         case "limit" if given.lower() in ("all", "none"):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +15,7 @@ from scoresql._judge.findings import Standard
 _SCAN_TRIES = 20
 # The formula's variance is known, which is worth some degrees of freedom beyond the history's.
 _KNOWN_FREEDOM = 6
+_RARE = 0.001
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,67 @@ class Change:
     usual: Series
     now: Series
     first: int
+    series: Series
+
+    @cached_property
+    def shift(self) -> float:
+        return pooled(self.now)[0] - pooled(self.usual)[0]
+
+    @cached_property
+    def _sides(self) -> tuple[Series, Series]:
+        """The periods before and since. One old spell of the same fault does not make it usual."""
+        is_past = self.series.places < self.first
+        past = self.series[is_past]
+        is_alike = (past.values - pooled(self.usual)[0]) / self.shift > 0.75
+        spells = np.flatnonzero(np.diff(is_alike, prepend=False, append=False)).reshape(-1, 2)
+        if len(spells) == 1 and is_alike.mean() < 1 / 3:
+            past = past[~is_alike]
+        return past, self.series[~is_past]
+
+    @property
+    def periods(self) -> int:
+        return len(self._sides[1])
+
+    def is_beyond_history(self, swings: float = 3) -> bool:
+        """Is the shift so many times what earlier periods differ by, beyond sampling? A single
+        period may be a storm or a holiday, and must lie twice as far out. Rows come in clusters,
+        so of several periods no one may carry the change alone."""
+        past, later = self._sides
+        extra = extra_variance(_without_incidents(past))
+        if self.shift**2 < extra * (swings * (1 + (len(later) == 1))) ** 2:
+            return False
+        parts = (self.now.values - pooled(self.usual)[0]) / self.shift
+        weights = 1 / (self.now.variances + extra)
+        others = np.arange(len(parts)) != (parts * weights).argmax()
+        if others.any() and np.average(parts[others], weights=weights[others]) < 0.5:
+            return False
+        # Has it happened before, and more than once?
+        gaps = np.abs(past.values - median(past.values))
+        is_alike = gaps > np.maximum(0.6 * abs(self.shift), 4 * np.sqrt(past.variances))
+        spells = np.count_nonzero(np.diff(is_alike, prepend=False)) // 2
+        return bool(spells < 2 or (2 * is_alike.mean()) ** min(len(later), 4) < _RARE)
+
+    @property
+    def is_step(self) -> bool:
+        """A feed breaks at once and stays broken, where a season creeps and a population sways."""
+        past, later = self._sides
+        before = median(past.values[-5:])
+        earlier, since = ((one.values - before) / self.shift for one in (past[-28:], later))
+        return bool(
+            median(since[:3]) > 0.6
+            and np.mean(since > 0.5) >= 0.75
+            and np.mean(earlier > 0.5) < 0.15
+        )
+
+
+def share_series(part: Array, whole: Array) -> Series:
+    """As angles, whose variance does not depend on the share."""
+    places = np.flatnonzero(whole)
+    return Series(places, angles(part[places], whole[places]), 1 / (4 * whole[places]))
+
+
+def angles(part: Array, whole: Array) -> Array:
+    return np.asarray(np.arcsin(np.sqrt((part / np.where(whole > 0, whole, np.nan)).clip(0, 1))))
 
 
 def median(values: Array) -> float:
@@ -88,8 +151,9 @@ def changes(series: Series, least: int, standard: Standard, tries: int = 1) -> I
         if len(level) < least or _is_over(level, earlier[:place], now):
             continue
         usual = _without_incidents(level)
-        if _is_sure(usual, now, bar_for(standard, len(usual), tries)):
-            yield Change(usual, now, _onset(usual, [*earlier[place + 1 :], now]))
+        if _is_sure(usual, now, bar_for(standard, len(usual), tries)) and _goes_on(usual, now):
+            first = _onset(usual, [*earlier[place + 1 :], now])
+            yield Change(usual, now, first, series)
 
 
 def gradual(series: Series, change: Change, least: int) -> Change:
@@ -106,7 +170,7 @@ def gradual(series: Series, change: Change, least: int) -> Change:
         return change
     start = least + int(explained.argmax())
     latest = series[-max(1, (len(series) - start) // 3) :]
-    return Change(series[:start], min(change.now, latest, key=len), series.places[start])
+    return Change(series[:start], min(change.now, latest, key=len), series.places[start], series)
 
 
 def _z(before: Series, after: Series, extra: float) -> float:
@@ -146,6 +210,16 @@ def _is_over(level: Series, older: list[Series], now: Series) -> bool:
     )
 
 
+def _goes_on(usual: Series, now: Series) -> bool:
+    """The night after a repair must not page."""
+    (was, _), (level, _), last = pooled(usual), pooled(now), now.values[-1]
+    # The log of how much better the usual level explains the latest period.
+    odds = (
+        ((last - level) ** 2 - (last - was) ** 2) / 2 / (now.variances[-1] + extra_variance(usual))
+    )
+    return bool(odds < 3 or abs(last - was) > abs(level - was) / 3)
+
+
 def _is_sure(usual: Series, now: Series, bar: float) -> bool:
     extra, length = extra_variance(usual), len(now)
     (was, of_usual), (value, of_now) = pooled(usual, extra), pooled(now, extra)
@@ -163,7 +237,8 @@ def _onset(usual: Series, levels: list[Series]) -> int:
     was = pooled(usual)[0]
     gap, first = pooled(levels[-1])[0] - was, levels[-1]
     for level in reversed(levels[:-1]):
-        if (pooled(level)[0] - was) * gap < 0.25 * gap**2:
+        least = 0.5 if len(level) > 10 * len(first) else 0.25
+        if (pooled(level)[0] - was) * gap < least * gap**2:
             break
         first = level
     return int(first.places[0])

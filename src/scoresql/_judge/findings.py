@@ -1,14 +1,13 @@
 """A finding, and the rule that gives it a status: a fault must be both sure and large."""
 
 import datetime as dt
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Iterable
+from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
 from scoresql._judge.claims import Claim, Kind
-from scoresql._model import arguments as check
-from scoresql._model.errors import ScoreSqlError
+from scoresql._judge.limits import Limits
 
 Status = Literal["fail", "warn", "waiting", "ok"]
 WORST_FIRST: tuple[Status, ...] = ("fail", "warn", "waiting", "ok")
@@ -18,6 +17,24 @@ SKIPPED = Kind("Skipped: {reason}")
 FALSE_ALARM = 0.05
 # An AUC under this is hardly better than chance.
 NEAR_CHANCE = 0.55
+
+
+class Segment(NamedTuple):
+    """The rows that have one value of a categorical feature."""
+
+    feature: str
+    name: str
+    share: float
+    # How much of a fault it accounts for, against the other segments that show the same one.
+    explains: float
+
+    @property
+    def is_large(self) -> bool:
+        """Smaller segments come, go and swing with the business, which is worth no page."""
+        return self.share >= 0.03
+
+    def __str__(self) -> str:
+        return f"{self.feature}={self.name}"
 
 
 @dataclass(frozen=True)
@@ -34,6 +51,7 @@ class Finding:
     # Why its labels may be young, which takes the place of any advice.
     doubt: Claim | None = None
     omits_young_labels: bool = False
+    segment: Segment | None = None
 
     @property
     def sentence(self) -> str:
@@ -61,44 +79,6 @@ def worst(findings: Iterable[Finding | None]) -> Finding:
 
 
 @dataclass(frozen=True)
-class Limits:
-    """What counts as large, by check."""
-
-    # Days without rows in which rows were due, or periods for a model that scores less often.
-    freshness: float = 1
-    # The share of the usual rows that is lost.
-    volume: float = 0.5
-    # The rise in the share of missing values.
-    missing: float = 0.1
-    # The days that labels may take. The default depends on the length of the periods.
-    labels: float | None = None
-    # The fall in AUC.
-    ranking: float = 0.05
-    # The factor between the observed and the predicted odds.
-    calibration: float = 1.5
-    # PSI.
-    score_shift: float = 0.25
-    feature_shift: float = 0.25
-
-    @classmethod
-    def checked(cls, given: Any) -> "Limits":
-        if not isinstance(given, Mapping | None):
-            raise ScoreSqlError(f"must map checks to numbers, not {given!r}.", option="limits")
-        ranges: dict[str, tuple[float, float]] = {"volume": (0.01, 1)}
-        ranges |= {"missing": (1e-4, 1), "ranking": (1e-4, 1)}
-        ranges |= {"calibration": (1.001, 1e6), "freshness": (1, 1e6), "labels": (1, 1e6)}
-        known = [one.name for one in fields(cls)]
-        return cls(
-            **{
-                check.choice("check in `limits`", name, known): check.number(
-                    f"the limit of {name}", value, *ranges.get(name, (1e-4, 1e6))
-                )
-                for name, value in (given or {}).items()
-            }
-        )
-
-
-@dataclass(frozen=True)
 class Standard:
     """What a claim must meet in one run, which makes so many `looks` at groups and checks."""
 
@@ -109,6 +89,10 @@ class Standard:
         """The standard errors that make a claim sure, for a check that takes the best of so many
         tries. This is Bonferroni's correction."""
         return -NormalDist().inv_cdf(FALSE_ALARM / 2 / self.looks / tries)
+
+
+def capped(status: Status, may_fail: bool) -> Status:
+    return "warn" if status == "fail" and not may_fail else status
 
 
 def graded(is_sure: bool, size: float, warns_from: float = 0.5) -> Status:

@@ -13,8 +13,10 @@ import numpy as np
 
 from scoresql._judge.bands import Array
 from scoresql._judge.claims import Claim, Kind
-from scoresql._judge.findings import NEAR_CHANCE, Finding, Limits, Standard
-from scoresql._judge.history import Counts, History, date_of, effective_size
+from scoresql._judge.counts import Counts, effective_size
+from scoresql._judge.findings import NEAR_CHANCE, Finding, Standard
+from scoresql._judge.history import History, date_of
+from scoresql._judge.limits import Limits
 from scoresql._model.probabilities import are_probabilities
 from scoresql._model.waiting import LONGEST_DELAY, RIPE
 

@@ -12,8 +12,9 @@ from scoresql._judge import maturity
 from scoresql._judge.changes import pooled
 from scoresql._judge.checks import bands, challengers, peers, ranking, spells
 from scoresql._judge.diagnosis import Verdict
-from scoresql._judge.findings import NEAR_CHANCE, Finding, Limits, Standard
+from scoresql._judge.findings import NEAR_CHANCE, Finding, Standard
 from scoresql._judge.history import History
+from scoresql._judge.limits import Limits
 
 Row = Mapping[str, Any]
 Groups = Sequence[tuple[Row, History]]

@@ -17,7 +17,7 @@ class Option:
     kind: Literal[
         "number", "numbers", "whole", "limit", "range", "flag", "direction", "opposite", "choice",
         "column", "columns", "groups", "names", "text", "texts", "file", "conditions", "cost",
-        "baseline", "numbers_by_feature", "limits", "columns_by_class",
+        "baseline", "numbers_by_feature", "limits", "columns_by_class", "records",
     ] = "number"  # fmt: skip
     metavar: str | None = None
     choices: Sequence[str] = ()

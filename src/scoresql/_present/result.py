@@ -81,11 +81,15 @@ class Result(Rows):
     `n_excluded` counts the source rows that were left out.
     """
 
-    _table: Table
-
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table | Listing) -> None:
         super().__init__(table)
-        self.n_excluded = table.n_excluded
+        self.n_excluded = table.n_excluded if isinstance(table, Table) else 0
+
+    @property
+    def _metric(self) -> Table:
+        if isinstance(self._table, Listing):
+            raise ScoreSqlError("Incidents have no gates and no plot. Use findings.failures().")
+        return self._table
 
     def failures(self, *gates: str) -> list[str]:
         """A message for each row that fails a gate, such as "roc_auc >= 0.75".
@@ -93,15 +97,15 @@ class Result(Rows):
         A gate such as "roc_auc >= previous - 0.03" compares the latest `Period` with the one
         before it. An undefined value fails.
         """
-        parsed = [Gate.parsed(text, self._table.request) for text in gates]
-        return [line for gate in parsed for line in gate.failures(self._table)]
+        parsed = [Gate.parsed(text, self._metric.request) for text in gates]
+        return [line for gate in parsed for line in gate.failures(self._metric)]
 
     def plot(self, ax: "Axes | None" = None, *, threshold: float | None = None) -> "Axes":
         """Draw the result on these Matplotlib axes, or on a new figure, and return the axes.
 
         `threshold` is the score that a histogram marks; for probabilities it defaults to 0.5.
         """
-        return plots.draw(self._table, ax, threshold)
+        return plots.draw(self._metric, ax, threshold)
 
 
 def _library(name: str) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 
 from scoresql._engines.connect import Database
 from scoresql._engines.session import Session
-from scoresql._judge.findings import Limits
+from scoresql._judge.limits import Limits
 from scoresql._judge.maturity import Young, doubt, swaying_labels
 from scoresql._judge.recalibration import CannotFit, Fit, fitted, takes_logit
 from scoresql._judge.recalibration.bands import Band

@@ -1,5 +1,6 @@
 """Do labels still come?"""
 
+from collections.abc import Iterator
 from itertools import permutations
 
 import numpy as np
@@ -7,33 +8,53 @@ import numpy as np
 from scoresql._judge import maturity
 from scoresql._judge.bands import Array
 from scoresql._judge.claims import Kind
+from scoresql._judge.counts import Counts
 from scoresql._judge.findings import Finding, Standard, graded
-from scoresql._judge.history import Counts, History, date_of
+from scoresql._judge.history import History, date_of
 from scoresql._judge.maturity import DRY, longest_delay
+from scoresql._judge.runs import odd_run
 from scoresql._model.period import start_of
 from scoresql._model.waiting import RIPE
 
 _SURELY_DUE = 20
 
-_FAULT = "has trouble with its labels"
+_FAULT, _CAUSE = "has trouble with its labels", "labels_lost"
 _NONE_YET = Kind("No row has a label yet")
-_NONE = Kind("No row has a label after {allowed:g} days", "check the feed of labels", _FAULT)
+_NONE = Kind(
+    "No row has a label after {allowed:g} days", "check the feed of labels", _FAULT, _CAUSE
+)
+_STILL_NONE = Kind(_NONE.says, _NONE.advice + ", or {remedy} if labels take longer", _FAULT, _CAUSE)
+_NO_POSITIVE = Kind(
+    "No label is positive, where the scores predict {expected:,.0f} positives",
+    "check the feed of labels, and that an unknown label is NULL or lies within a `Horizon`",
+    _FAULT,
+    _CAUSE,
+)
 _STOPPED = Kind(
     "The rows of the last {gap} days, since {first}, have next to no labels, against {usual:%} of "
     "earlier rows",
     "check the feed of labels, or {remedy} if labels take more than {allowed:g} days",
     _FAULT,
+    _CAUSE,
 )
 _THINNED = Kind(
     "Only {share:%} of the rows since {first} have a label after {allowed:g} days, against "
     "{usual:%} of earlier rows",
     "check the feed of labels, or {remedy} if labels take longer",
     _FAULT,
+    _CAUSE,
 )
 _ONE_CLASS = Kind(
     "The labels since {since} are all {seen}, where {usual:%} were {absent} before",
     "check the feed of labels, and that an unknown label is NULL or lies within a `Horizon`",
     _FAULT,
+    _CAUSE,
+)
+_STOPPED_INSIDE = Kind(
+    "The rows{segment:for} since {since} have next to no labels, while other rows have theirs",
+    "check the feed of those labels",
+    _FAULT,
+    _CAUSE,
 )
 _MATURE = Kind("{usual:%} of the mature rows have a label")
 _COMING = Kind("{usual:%} of older rows have a label")
@@ -52,6 +73,9 @@ def judged(history: History, standard: Standard) -> Finding:
         if history.horizon and counts.scored.sum() >= _SURELY_DUE:
             claim = _NONE(allowed=allowed)
             return Finding("fail", claim, last - days[0] + 1, allowed, date_of(days[0]), 2)
+        if counts.scored[last - days > allowed].sum() >= _SURELY_DUE:
+            claim = _STILL_NONE(allowed=allowed, remedy=_remedy(history))
+            return Finding("warn", claim, last - days[0] + 1, allowed, date_of(days[0]))
         return Finding("waiting", _NONE_YET())
     fitted = maturity.falling_shares(counts)
     usual = maturity.final_share(fitted)
@@ -79,6 +103,26 @@ def judged(history: History, standard: Standard) -> Finding:
         return Finding("waiting", young.claim, gap, allowed)
     kind = _MATURE if history.horizon else _AWAITED if gap > 1 else _COMING
     return Finding("ok", kind(usual=usual, gap=gap), gap, allowed)
+
+
+def inside(history: History, standard: Standard) -> Iterator[Finding]:
+    """Segments may differ in how long their labels take, so each has its full time."""
+    is_due = history.as_of.toordinal() - history.days > longest_delay(history, standard.limits)
+    for segments in history.segments.values():
+        labelled, scored = segments.counts.labelled, segments.counts.scored
+        of_labelled, of_scored = (one.sum(1, keepdims=True) - one for one in (labelled, scored))
+        due = scored * of_labelled / of_scored.clip(1) * is_due[:, None]
+        is_dry = labelled < DRY * due
+        for column in np.flatnonzero(is_dry[:, :-1].any(0)):
+            own = due[:, column]
+            run = odd_run(is_dry[:, column], own >= 3, history.least_days, own >= 50)
+            if run and own[run.days].sum() >= _SURELY_DUE:
+                segment, since = (
+                    segments.segment(column, run.days),
+                    history.start_of_day(run.days[0]),
+                )
+                claim = _STOPPED_INSIDE(segment=segment, since=since)
+                yield Finding(run.status, claim, len(run.days), 0, since, 1, segment=segment)
 
 
 def _remedy(history: History) -> str:
@@ -112,6 +156,18 @@ def _of_one_class(
     ripe = maturity.without(young, history)
     places = np.flatnonzero(ripe.periods.positives + ripe.periods.negatives)
     counts = ripe.periods[places]
+    whole = counts.sum()
+    if whole.negatives and ripe.has_probabilities and not whole.positives:
+        expected = whole.expected / whole.negatives * whole.effective_labelled
+        if expected >= 2 * _SURELY_DUE:
+            return Finding(
+                "fail",
+                _NO_POSITIVE(expected=expected),
+                0,
+                whole.expected / whole.negatives,
+                None,
+                2,
+            )
     for absent, other in permutations(("positives", "negatives")):
         end = len(np.trim_zeros(getattr(counts, absent), "b"))
         before = counts[:end].sum()

@@ -1,99 +1,105 @@
 """Does the model score as many rows as it usually does?"""
 
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
+from scoresql._judge import schedule
 from scoresql._judge.bands import Array
 from scoresql._judge.changes import bar_for, median
 from scoresql._judge.claims import Kind
-from scoresql._judge.findings import Finding, Standard, graded
+from scoresql._judge.findings import Finding, Standard, capped, graded
 from scoresql._judge.history import History, date_of
+from scoresql._judge.segments import departures
 
-# No schedule reaches further back, and a stray old date must cost nothing.
-MOST_PERIODS = 800
 # After so many periods, a new level is the usual one.
 _LONGEST_CHANGE = {"day": 28, "week": 6}
-_PEERS = 4
 # A surge is no outage, so it is only warned of.
 _SURGE = 2
+# A fall fails only if it is so many times what earlier periods differed by.
+_SWINGS = 3
 
 _ROWS = "{rows:{style}} rows a {unit} since {since}, against a usual {usual:{style}}"
 _FAULT = "scores far more or fewer cases than usual"
-_FELL = Kind(f"Volume has fallen to {_ROWS}", "check the feed and the filters ahead of it", _FAULT)
-_ROSE = Kind(f"Volume has risen to {_ROWS}", "check for rows that were loaded twice", _FAULT)
+_FEED = "check the feed and the filters ahead of it"
+_FELL = Kind(f"Volume has fallen to {_ROWS}", _FEED, _FAULT, "rows_lost")
+_ROSE = Kind(f"Volume has risen to {_ROWS}", "ask where the new rows come from", _FAULT, "surge")
+_SHARE = "{segment} has {now:%} of the rows since {since}, against a usual {usual:%}"
+_SHRANK = Kind(_SHARE, _FEED, _FAULT, "rows_lost")
+_GREW = Kind(_SHARE, _ROSE.advice, _FAULT, "surge")
 _STEADY = Kind("The latest {unit} has {rows:,.0f} rows, against a usual {usual:,.0f}")
 _TOO_NEW = Kind("It needs more than {periods:{unit}} of rows to show what is usual")
 
 
-class Calendar(NamedTuple):
-    """The first day and the rows of each period in turn, also of those without rows."""
-
-    starts: Array
-    rows: Array
-
-
 def judged(history: History, standard: Standard) -> Finding:
-    (days, rows), unit = calendar(history), history.unit
+    (days, rows), unit = schedule.calendar(history), history.unit
+    is_daily = unit == "day" and history.is_dense
     # Silence is for the check of freshness.
-    rows = np.trim_zeros(rows, "b")
-    least = 2 * history.least_history if unit == "day" else history.least_history
-    starts = range(max(least, len(rows) - _LONGEST_CHANGE.get(unit, 3)), len(rows))
-    cycle = 7 if unit == "day" else 1
-    usuals = _usual(rows, cycle)
-    known, tried = np.flatnonzero(usuals), []
+    kept = (
+        np.arange(len(np.trim_zeros(rows, "b"))) if history.is_dense or unit != "day" else rows > 0
+    )
+    days, rows, cycle = days[kept], rows[kept], 7 if is_daily else 1
+    name = unit if is_daily or unit != "day" else "batch"
+    least = history.least_history * (2 if is_daily and not history.is_restarted else 1)
+    starts = range(max(least, len(rows) - _LONGEST_CHANGE.get(name, 3)), len(rows))
+    is_unjudged = schedule.is_unjudged(history, days)
+    learnt = schedule.mended(rows, cycle, is_unjudged)
+    usuals = schedule.usual(learnt, cycle)
+    lows, highs = schedule.leeway(days, rows, name, starts.start)
+    known, tried = np.flatnonzero(usuals * ~is_unjudged), []
     past = _ratios(rows[known], usuals[known])
     for start in starts:
         # What is usual comes from the periods before the start.
-        usual = np.resize(usuals[start : start + cycle], len(rows) - start)
+        usual = np.resize(usuals[start : start + cycle], len(rows) - start) * ~is_unjudged[start:]
+        usual = np.clip(
+            rows[start:],
+            usual * lows[start - starts.start :],
+            usual * highs[start - starts.start :],
+        )
         if len(places := np.flatnonzero(usual)):
             ratios, variances = _ratios(rows[start + places], usual[places])
-            weights = 1 / (variances + _extra_variance(*(one[known < start] for one in past)))
+            extra = _extra_variance(*(one[known < start] for one in past))
+            weights = 1 / (variances + extra)
             mean = weights @ ratios / weights.sum()
             z = abs(mean) * weights.sum() ** 0.5
-            tried.append((z, mean, start, start + places, usual[places], ratios[-1]))
+            tried.append((z, mean, start, start + places, usual[places], ratios[-1], extra))
     if not tried:
         return Finding("waiting", _TOO_NEW(periods=least, unit=unit))
-    z, mean, start, places, usual, last = max(tried, key=lambda one: one[0])
+    z, mean, start, places, usual, last, extra = max(tried, key=lambda one: one[0])
     now, was = rows[places].mean(), usual.mean()
     # A dip that is over needs no attention.
     goes_on = last * mean > 0.3 * mean**2 or usual[-1] < 0.2 * was
     is_sure = goes_on and z > bar_for(standard, start, len(starts) ** 0.5)
     size, since = (1 - now / was) / standard.limits.volume, date_of(days[places[0]])
     style = ".1f" if min(now, was) < 10 else ",.0f"
-    figures = {"rows": now, "usual": was, "unit": unit, "since": since, "style": style}
+    figures = {"rows": now, "usual": was, "unit": name, "since": since, "style": style}
     if (status := graded(is_sure, size, 0.6)) != "ok":
-        return Finding(status, _FELL(**figures), now, was, since, size)
-    if is_sure and now > _SURGE * was:
+        may_fail = mean**2 > _SWINGS**2 * extra or standard.limits.asks("volume")
+        return Finding(capped(status, may_fail), _FELL(**figures), now, was, since, size)
+    # The way back from a long dip is no surge.
+    if is_sure and now > max(_SURGE * was, 1.2 * np.quantile(rows[:start], 0.75)):
         return Finding("warn", _ROSE(**figures), now, was, since)
     now, was = rows[tried[-1][3][-1]], tried[-1][4][-1]
-    return Finding("ok", _STEADY(rows=now, usual=was, unit=unit), now, was)
+    return Finding("ok", _STEADY(rows=now, usual=was, unit=name), now, was)
 
 
-def calendar(history: History) -> Calendar:
-    """Up to `as_of`. A period that is not over yet is scaled up by the share of their rows that
-    earlier periods had by the same day, or left out if that is small."""
-    as_of, numbers = history.as_of.toordinal(), history.number_of(history.days)
-    kept = numbers > numbers[-1] - MOST_PERIODS
-    first, last = numbers[kept][0], history.number_of(as_of)
-    starts = history.first_day_of(np.arange(first, last + 1))
-    rows = np.bincount(numbers[kept] - first, history.daily.rows[kept], len(starts))
-    if history.number_of(as_of + 1) > last:
-        return Calendar(starts, rows)
-    is_recent = (numbers >= last - _PEERS) & (numbers < last)
-    is_early = history.days - history.first_day_of(numbers) <= as_of - starts[-1]
-    share = history.daily.rows @ (is_recent & is_early) / (history.daily.rows @ is_recent or 1)
-    if share <= 0.25:
-        return Calendar(starts[:-1], rows[:-1])
-    return Calendar(starts, np.append(rows[:-1], rows[-1] / share))
-
-
-def _usual(rows: Array, cycle: int) -> Array:
-    """For each period, the median rows of the latest ones like it, or 0 if there are none."""
-    places = np.arange(len(rows))
-    peers = places[:, None] - cycle * np.arange(1, _PEERS + 1)
-    ordered, count = np.sort(np.where(peers < 0, np.inf, rows[peers.clip(0)])), (peers >= 0).sum(1)
-    return np.where(count, (ordered[places, count // 2] + ordered[places, (count - 1) // 2]) / 2, 0)
+def inside(history: History, standard: Standard) -> Iterator[Finding]:
+    """Segments grow and shrink, so this only warns, and says where a fault of all rows lies."""
+    for segments in history.segments.values():
+        rows = segments.counts.rows + 0.5
+        least = -np.log(max(0.01, 1 - standard.limits.volume))
+        for column, change, was, now in departures(
+            np.log(rows), 1 / rows, least, history.least_days, standard
+        ):
+            segment = segments.segment(column, change.usual.places, change.shift)
+            share, since = (
+                segments.segment(column, change.now.places).share,
+                history.start_of_day(change.first),
+            )
+            if change.is_beyond_history() and change.first >= len(rows) - _LONGEST_CHANGE["day"]:
+                kind = _SHRANK if now < was else _GREW
+                claim = kind(segment=segment, now=share, usual=segment.share, since=since)
+                yield Finding("warn", claim, share, segment.share, since, segment=segment)
 
 
 def _ratios(rows: Array, usual: Array) -> tuple[Array, Array]:

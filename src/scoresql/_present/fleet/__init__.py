@@ -5,16 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 
 from scoresql._judge.diagnosis import Verdict, by_group, status_of
+from scoresql._judge.tracking import Record
 from scoresql._metrics.request import counted, printable
 
 
-def as_text(verdicts: Sequence[Verdict], as_of: dt.date) -> str:
-    """A line for each fault, and one that counts the rest."""
-    faults = [one for one in verdicts if one.finding.is_fault]
-    width = max((len(one.check) for one in faults), default=0)
+def as_text(incidents: Sequence[Record], verdicts: Sequence[Verdict], as_of: dt.date) -> str:
+    """A line for each incident, and one that counts the groups and checks."""
+    tags = ["OK" if one.state == "resolved" else one.status.upper() for one in incidents]
+    heads = [" ".join(filter(None, [one.change, one.cause])) for one in incidents]
+    width = max(map(len, heads), default=0)
     lines = [
-        f"{one.finding.status.upper()}  {one.check:{width}}  {printable(one.message)}"
-        for one in faults
+        f"{tag:4}  {head:{width}}  {printable(one.message)}"
+        for one, tag, head in zip(incidents, tags, heads, strict=True)
     ]
     return "\n".join([*lines, tally(verdicts, as_of)])
 

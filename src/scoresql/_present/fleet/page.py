@@ -7,8 +7,10 @@ from typing import Any
 import jinja2
 
 from scoresql._judge.diagnosis import Verdict, by_group, status_of
-from scoresql._judge.findings import WORST_FIRST, Limits
+from scoresql._judge.findings import WORST_FIRST
 from scoresql._judge.history import History, date_of
+from scoresql._judge.limits import Limits
+from scoresql._judge.tracking import Record
 from scoresql._model.cases import Cases
 from scoresql._present.fleet import sparklines, tally
 from scoresql._version import __version__
@@ -20,6 +22,7 @@ _PERIODS_SHOWN = 120
 def page(
     groups: Sequence[tuple[Mapping[str, Any], History]],
     verdicts: Sequence[Verdict],
+    incidents: Sequence[Record],
     cases: Cases,
     as_of: dt.date,
     limits: Limits,
@@ -48,5 +51,10 @@ def page(
         lstrip_blocks=True,
     )
     return environment.get_template("page.html.j2").render(
-        rows=rows, tally=tally(verdicts, as_of), span=span, period=cases.period, version=__version__
+        rows=rows,
+        incidents=incidents,
+        tally=tally(verdicts, as_of),
+        span=span,
+        period=cases.period,
+        version=__version__,
     )

@@ -4,10 +4,11 @@ import datetime as dt
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from scoresql._judge.checks import shift, volume
-from scoresql._judge.findings import Limits
+from scoresql._judge.checks import shift
 from scoresql._judge.history import History, date_of
+from scoresql._judge.limits import Limits
 from scoresql._judge.maturity import mature
+from scoresql._judge.schedule import calendar
 
 Span = tuple[dt.date, dt.date]
 _FEWEST_OF_CLASS, _MOST_POINTS = 5, 400
@@ -27,7 +28,7 @@ def across(day: dt.date, span: Span) -> float:
 
 
 def of(history: History, span: Span, limits: Limits) -> list[Sparkline]:
-    starts, sizes = (one[-_MOST_POINTS:] for one in volume.calendar(history))
+    starts, sizes = (one[-_MOST_POINTS:] for one in calendar(history))
     rows = dict(zip(map(date_of, starts), sizes.tolist(), strict=True))
     old = mature(history, limits)
     large = old.periods.smaller_class >= _FEWEST_OF_CLASS

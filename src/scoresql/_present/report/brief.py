@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from scoresql._judge.findings import Limits
 from scoresql._judge.gates import Trial
+from scoresql._judge.limits import Limits
 from scoresql._metrics import grades
 from scoresql._model import arguments as check
 from scoresql._model.cases import Cases, Column

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from scoresql._judge.findings import Limits
+from scoresql._judge.limits import Limits
 
 
 @dataclass

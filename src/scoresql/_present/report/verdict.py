@@ -140,9 +140,7 @@ def _is_group(found: Findings, verdict: Verdict) -> bool:
 def _fault(verdict: Verdict) -> str:
     claim = verdict.finding.claim
     # A group may be weaker than its peers, but all rows only than their own past.
-    has_fallen = (
-        not (verdict.group or verdict.finding.until) and claim.figures.get("level") == WEAKER()
-    )
+    has_fallen = not (verdict.group or verdict.finding.until) and claim.fault == WEAKER.fault
     return f"{claim.fault} than it did" if has_fallen else claim.fault
 
 

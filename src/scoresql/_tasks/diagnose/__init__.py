@@ -3,18 +3,19 @@
 import datetime as dt
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from scoresql._engines.connect import Database
 from scoresql._engines.session import Session
-from scoresql._judge.diagnosis import Verdict, judged
+from scoresql._judge.diagnosis import Verdict, judged, of_absent
 from scoresql._judge.history import History
-from scoresql._metrics import daily_summary, diagnosis
-from scoresql._metrics.daily_summary import SCORE, Part
-from scoresql._metrics.request import Request, for_groups
+from scoresql._judge.incidents import incidents, without_idle_advice
+from scoresql._judge.tracking import Record, record_of
+from scoresql._metrics import diagnosis
+from scoresql._metrics.request import for_groups
 from scoresql._metrics.target import Saved, Target
 from scoresql._model.dialect import Dialect
 from scoresql._model.errors import ScoreSqlError, warn_caller
@@ -25,7 +26,7 @@ from scoresql._render.statements import select
 from scoresql._run import runner, saving
 from scoresql._tasks import jobs
 from scoresql._tasks.copies import copied
-from scoresql._tasks.diagnose.gathering import Gathered, gathered, read_by
+from scoresql._tasks.diagnose.gathering import Gathered, gathered, read_by, requests_of
 from scoresql._tasks.diagnose.question import Question
 from scoresql._tasks.diagnose.store import Store
 
@@ -38,6 +39,7 @@ class Diagnosed:
     verdicts: Sequence[Verdict]
     # Those of the source's `by` columns, which a night's values may not show.
     group_types: Mapping[str, str]
+    incidents: Sequence[Record] = ()
     stored: Saved | None = None
 
     @property
@@ -47,7 +49,29 @@ class Diagnosed:
 
     @property
     def failures(self) -> list[str]:
-        return [one.message for one in self.verdicts if one.finding.status == "fail"]
+        return [
+            one.message
+            for one in self.incidents
+            if one.status == "fail" and one.state != "resolved"
+        ]
+
+    @property
+    def incident_table(self) -> Listing:
+        cases, groups = self.question.cases, {one.name: one.group for one in self.verdicts}
+        nothing = dict.fromkeys(cases.by_without_period)
+        rows = [
+            (
+                *(nothing if one.groups[1:] else groups.get(one.groups[0], nothing)).values(),
+                *one[: len(diagnosis.INCIDENTS)],
+            )
+            for one in self.incidents
+        ]
+        return diagnosis.findings(cases, rows, self.group_types, diagnosis.INCIDENTS)
+
+    @property
+    def incident_dicts(self) -> list[dict[str, Any]]:
+        pairs = zip(self.incident_table.to_dicts(), self.incidents, strict=True)
+        return [row | {"worsened": one.is_worse} for row, one in pairs]
 
     def write_page(self, file: Path) -> None:
         from scoresql._present.fleet.page import page
@@ -56,7 +80,12 @@ class Diagnosed:
         write_whole(
             {
                 file: page(
-                    self.groups, self.verdicts, cases, self.as_of, self.question.limits
+                    self.groups,
+                    self.verdicts,
+                    self.incidents,
+                    cases,
+                    self.as_of,
+                    self.question.limits,
                 ).encode()
             }
         )
@@ -109,7 +138,7 @@ class Task:
 
 
 def run(question: Question, db: Database | None, timeout: float | None = None) -> Diagnosed:
-    requests = _requests(question)
+    requests = requests_of(question)
     with runner.session_for(requests, db, timeout, writes=bool(question.store)) as session:
         found = diagnosed(question, session)
     for reason, checks in _by_reason(found).items():
@@ -123,11 +152,23 @@ def diagnosed(question: Question, session: Session) -> Diagnosed:
     copy = nullcontext(lambda cases: cases) if store else copied(read_by(question), session)
     with session.snapshot(), copy as on_copy:
         found = gathered(question, session, on_copy, store)
-    if question.cases.period and (
-        not found.groups or found.as_of > (question.as_of or question.today)
-    ):
+    if question.cases.period and found.as_of > (question.as_of or question.today):
         raise ScoreSqlError("No row has a date up to today. Check the dates, or pass `as_of`.")
+    _warn_of_gaps(found, question)
+    absent = [of_absent(group, one, found.as_of) for group, one in found.absent]
+    terms = question.terms._replace(yesterday=question.rows_due_until)
+    verdicts = without_idle_advice(judged(found.groups, terms)) + absent
+    verdicts.sort(key=lambda one: one.finding.rank)
+    records = list(map(record_of, incidents(verdicts, found.groups)))
+    if store:
+        records = store.followed(records, found.as_of)
     stored = store.save() if store else None
+    return Diagnosed(
+        question, found.as_of, found.groups, verdicts, found.group_types, records, stored
+    )
+
+
+def _warn_of_gaps(found: Gathered, question: Question) -> None:
     if found.strays:
         warn_caller(
             f"{found.strays:,.0f} rows are not judged: they have no date, or one after today."
@@ -137,35 +178,22 @@ def diagnosed(question: Question, session: Session) -> Diagnosed:
             f"The baseline has no rows{for_groups(found.unmatched)}, so those are judged without "
             "it. To compare each group with all rows of the baseline, pass `pooled_baseline`."
         )
-    return replace(judged_from(found, question), stored=stored)
+    for known in question.known if found.groups else ():
+        if not any(known.is_of(group) for group, _ in found.groups):
+            warn_caller(f"`known` names the group {known.group!r}, which has no rows to judge.")
 
 
 def judged_from(found: Gathered, question: Question) -> Diagnosed:
-    features = list(question.features.columns)
-    verdicts = judged(found.groups, features, question.limits, question.skipped)
+    verdicts = judged(found.groups, question.terms)
     return Diagnosed(question, found.as_of, found.groups, verdicts, found.group_types)
 
 
 def statements(question: Question, dialect: Dialect) -> str:
     """Without a connection, only the features that are listed as such count as categorical."""
-    chosen = runner.planned_for_printing(_requests(question), dialect, None, "portable")
+    chosen = runner.planned_for_printing(requests_of(question), dialect, None, "portable")
     nulls = "NULLs: rows with a NULL or NaN are counted too. With bad input, `days` gives no rows."
     comments = dict.fromkeys(header([one.request for one in chosen], dialect, rules=[nulls]))
     return assembled(list(comments), [select(one, dialect) for one in chosen], dialect)
-
-
-def _requests(question: Question) -> list[Request]:
-    named = question.features
-    parts = [Part("segments" if n in named.categorical else "values", n) for n in named.columns]
-    sides = [question.by_day, *([question.counted(question.baseline)] if question.baseline else [])]
-    return [
-        request
-        for cases in sides
-        for request in [
-            daily_summary.days(cases, bool(question.store) and cases is question.by_day),
-            *(daily_summary.bands(cases, part) for part in [SCORE, *parts]),
-        ]
-    ]
 
 
 def _by_reason(found: Diagnosed) -> dict[str, dict[str, None]]:

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import itemgetter
 from typing import Any
@@ -11,8 +11,8 @@ from scoresql._engines.session import Session
 from scoresql._metrics import daily_summary
 from scoresql._metrics.daily_summary import Part
 from scoresql._metrics.request import Request
-from scoresql._model.cases import Cases
-from scoresql._model.errors import ScoreSqlError, TooManyRowsError
+from scoresql._model.cases import Cases, Column
+from scoresql._model.errors import NoRowsError, ScoreSqlError, TooManyRowsError
 from scoresql._model.period import DateRange, without_time
 from scoresql._render.statements import render
 from scoresql._run import runner
@@ -28,6 +28,8 @@ _FINER, _FINEST = 8, 8**9
 _PLAIN_TYPES, _MOST_LISTED = ("text", "integer"), 1000
 # The ordinal number of the one day of rows that have no Period, and of those that lack their date.
 UNDATED, NO_DATE = 1, 0
+# Not every engine takes an earlier date as a literal.
+_YEAR_1000 = dt.date(1000, 1, 1).toordinal()
 
 
 class Counter:
@@ -36,21 +38,23 @@ class Counter:
     def __init__(self, cases: Cases, session: Session, parts: int, has_checksums: bool) -> None:
         self.cases, self._session = cases, session
         self._keys = cases.group_keys[: len(cases.by_without_period)]
-        try:
-            request = daily_summary.days(cases, has_checksums)
-            table = runner.run(request, session, max_rows=MOST_ENTRIES // max(parts, 5))
-        except TooManyRowsError:
-            raise _too_large(
-                f"over {MOST_ENTRIES // max(parts, 5):,} pairs of group and day"
-            ) from None
-        self.types = {key: table.request.cases.profile.types[key] for key in self._keys}
         self.days: dict[Group, dict[int, Mapping[str, Any]]] = defaultdict(dict)
+        most = MOST_ENTRIES // max(parts, 5)
+        chosen = runner.prepared(daily_summary.days(cases, has_checksums), session, "auto")
+        self.types = {key: chosen.request.cases.profile.types.get(key, "") for key in self._keys}
+        try:
+            table = runner.fetched(chosen, session, most)
+        except TooManyRowsError:
+            raise _too_large(f"over {most:,} pairs of group and day") from None
+        except NoRowsError:
+            return
         if not all(isinstance(value, Hashable) for value in table.rows[0]):
             raise ScoreSqlError(
                 "A `by` column holds lists or records. Cast it to text with Sql(...)."
             )
         for (group, day), row in zip(self._placed(table.rows), table.to_dicts(), strict=True):
-            self.days[group][day] = row
+            if row["row_count"]:
+                self.days[group][day] = row
         if len(self.days) > MOST_GROUPS:
             raise _too_large(f"{len(self.days):,} groups, where it takes {MOST_GROUPS:,}")
 
@@ -84,7 +88,7 @@ class Counter:
             }
             for group, entries in self._entries(part, resolution, alike).items():
                 del resolutions[group]
-                may_refine = part.kind != "segments" and resolution < _FINEST
+                may_refine = part.kind in ("score", "values") and resolution < _FINEST
                 if may_refine and Lines.of(entries, part.kind == "score").is_crowded:
                     resolutions[group], wanted[group] = resolution * _FINER, self.days[group]
                 else:
@@ -94,16 +98,18 @@ class Counter:
         self, part: Part, resolution: int, wanted: Mapping[Group, Collection[int]]
     ) -> dict[Group, Entries]:
         cases, only = self._narrowed(wanted)
-        names, rows = self._fetch(daily_summary.bands(cases, part, resolution, only))
+        request = daily_summary.counts_of(cases, part)
+        names, rows = self._fetch(
+            daily_summary.bands(cases, part, resolution, only) if part.has_bands else request
+        )
         if len(rows) > _MOST_LINES:
             raise _too_large(
                 f"too many values of {part.feature or 'the score'} for each group and day"
             )
-        names = ["segment" if name == "feature_1" else name for name in names]
-        line_of = itemgetter(*(names.index(name) if name in names else -1 for name in LINE[:-1]))
         lines, checksums = defaultdict[tuple[Group, int], list[Any]](list), part.checksums(cases)
+        line_of = _line_of(part, cases, names)
         for place, row in zip(self._placed(rows), rows, strict=True):
-            lines[place].append((*line_of((*row, None)), row[-1] or ""))
+            lines[place].append(line_of(row))
         return {
             group: {
                 day: Entry(self.checksums(group, day, checksums), resolution, lines[group, day])
@@ -111,6 +117,22 @@ class Counter:
             }
             for group, days in wanted.items()
         }
+
+    def repeats(self, source: Cases, id: Column, first: int) -> dict[tuple[Group, int], float]:
+        """The rows that repeat an id, from that day on. `source` is no copy, which has no ids."""
+        if (period := source.period) and first > _YEAR_1000:
+            end = source.dates.end if source.dates else None
+            dates = DateRange(period.column, period.timezone, dt.date.fromordinal(first), end)
+            source = replace(source, dates=dates)
+        rows = self._fetch(daily_summary.repeats(source, id))[1]
+        return dict(zip(self._placed(rows), (float(row[-1]) for row in rows), strict=True))
+
+    def outside(self, source: Cases) -> Iterator[tuple[Group, int, float]]:
+        """Each group's last day before the range of dates, and its rows that have no date."""
+        rows = self._fetch(daily_summary.outside(source))[1] if source.dates else []
+        for (group, day), row in zip(self._placed(rows), rows, strict=True):
+            if day or row[-1]:
+                yield group, day, float(row[-1])
 
     def checksums(self, group: Group, day: int, names: Sequence[str]) -> list[float]:
         row = self.days[group][day]
@@ -138,7 +160,7 @@ class Counter:
             dates = [dt.date.fromordinal(day) for day in days]
             if len(dates) < _MOST_LISTED and max(others) > days[0]:
                 only[str(cases.period_key)] = dates
-            if dates[0].year >= 1000:
+            if days[0] > _YEAR_1000:
                 end = cases.dates.end if cases.dates else None
                 cases = replace(
                     cases, dates=DateRange(period.column, period.timezone, dates[0], end)
@@ -160,6 +182,20 @@ class Counter:
             text = render(request, session.dialect, most_rows=_MOST_LINES + 1)
             found = session.fetch(text, reads=request.all_cases)
         return [name.lower() for name in found.names], found.rows
+
+
+def _line_of(part: Part, cases: Cases, names: Sequence[str]) -> Callable[[Any], Sequence[Any]]:
+    """From a row of the part's statement to a line of its entry."""
+    first = len(cases.by)
+    if part.kind == "profiles":
+        # A line names its features, since a later night may have others.
+        others = [name for name in cases.features.columns if name != part.feature]
+        return lambda row: (row[first], others, *row[first + 1 :])
+    if not part.has_bands:
+        return itemgetter(slice(first, None))
+    names = ["segment" if name == "feature_1" else name for name in names]
+    figures = itemgetter(*(names.index(name) if name in names else -1 for name in LINE[:-1]))
+    return lambda row: (*figures((*row, None)), row[-1] or "")
 
 
 # NaN equals nothing, but a tuple that holds this very one equals itself.

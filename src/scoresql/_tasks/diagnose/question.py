@@ -1,13 +1,15 @@
 """What `diagnose` is asked."""
 
 import datetime as dt
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from scoresql._judge.findings import Limits
+from scoresql._judge.diagnosis import Terms
+from scoresql._judge.known import Known
+from scoresql._judge.limits import Limits
 from scoresql._model import arguments as check
-from scoresql._model.cases import Cases, Features, Group
+from scoresql._model.cases import Cases, Column, Features, Group
 from scoresql._model.errors import warn_caller
 from scoresql._model.period import day_of
 
@@ -21,10 +23,19 @@ class Question:
     features: Features
     limits: Limits
     store: str | None = None
+    threshold: float | None = None
+    id: Column | None = None
+    known: Sequence[Known] = ()
 
     @property
     def today(self) -> dt.date:
         return day_of("today", self.cases.period)
+
+    @property
+    def rows_due_until(self) -> dt.date | None:
+        """Yesterday, unless the user has named a last day."""
+        is_open = self.cases.period and not (self.cases.dates and self.cases.dates.end)
+        return self.today - dt.timedelta(1) if is_open else None
 
     @cached_property
     def by_day(self) -> Cases:
@@ -41,6 +52,11 @@ class Question:
         return replace(cases, by=by)
 
     @property
+    def terms(self) -> Terms:
+        features = list(self.features.columns)
+        return Terms(features, self.limits, self.skipped, self.known, self.threshold is not None)
+
+    @property
     def skipped(self) -> Mapping[str, str]:
         """The checks that these cases do not allow, each with the reason."""
         cases, found = self.cases, {}
@@ -51,10 +67,12 @@ class Question:
         if "label" not in cases.labels:
             found |= dict.fromkeys(("labels", "ranking", "calibration"), "no `label` is named")
         if not cases.period:
-            found |= dict.fromkeys(("freshness", "volume", "labels"), "there is no Period in `by`")
+            found |= dict.fromkeys(
+                ("freshness", "volume", "labels", "decisions"), "there is no Period in `by`"
+            )
         if not cases.period and not self.baseline:
             reason = "there is neither a Period in `by` nor a `baseline`"
-            found |= dict.fromkeys(("score_shift", "feature_shift"), reason)
+            found |= dict.fromkeys(("values", "score_shift", "feature_shift"), reason)
         return found
 
 

@@ -8,7 +8,7 @@ import datetime as dt
 import json
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import zip_longest
 from pathlib import Path
@@ -19,6 +19,7 @@ from zlib import crc32
 
 from scoresql._engines.session import Session, StatementError
 from scoresql._judge.history import date_of
+from scoresql._judge.tracking import Record, tracked
 from scoresql._metrics.daily_summary import SCORE, Part
 from scoresql._metrics.target import Saved, Target
 from scoresql._model.cases import Cases
@@ -38,7 +39,7 @@ VERSION = 1
 # A stored format. `content` is a piece of the JSON document that has this `crc`.
 _KEYS = {"part": "text", "group_values": "text", "scored_on": "date"}
 _TYPES = _KEYS | {"crc": "integer", "piece": "integer", "content": "text"}
-_ABOUT = "about"
+_ABOUT, _INCIDENTS = "about", "incidents"
 # Oracle's text holds 4,000 bytes.
 _PIECE = 3900
 _ROWS_A_SAVE = 50_000
@@ -95,7 +96,7 @@ class Store:
         self, part: Part, counter: Counter, days: Mapping[Group, Collection[int]], last: int
     ) -> dict[Group, Entries]:
         """The part's entries up to the day `last`. The score's must be asked for first."""
-        name = f"{part.kind} of {part.feature}" if part.feature else part.kind
+        name = str(part)
         first = self._dates.first.toordinal() if self._dates and self._dates.first else 0
         texts = {group: _encoded(group) for group in days}
         groups, stored = (
@@ -131,6 +132,22 @@ class Store:
                     stored[group][day] = entry
                     self._add(name, texts[group], day, entry._asdict())
         return stored
+
+    def followed(self, tonight: Sequence[Record], as_of: dt.date) -> list[Record]:
+        """Against the latest earlier night, so that a retry tells what the first try did."""
+        nights = {day: document for _, day, document in self._documents(_INCIDENTS)}
+        earlier = [day for day in nights if day < as_of]
+        before = [
+            Record(**{**one, "since": dt.date.fromisoformat(one["since"])})
+            for one in (nights[max(earlier)] if earlier else ())
+        ]
+        found = tracked(tonight, before, as_of)
+        still_open = [
+            one._asdict() | {"since": str(one.since)} for one in found if one.state != "resolved"
+        ]
+        if still_open or before or as_of in nights:
+            self._add(_INCIDENTS, "[]", as_of.toordinal(), still_open)
+        return found
 
     def _group(self, text: str, types: Collection[str]) -> Group:
         try:
@@ -181,10 +198,8 @@ class Store:
 
 def _agree(entry: Entry, checksums: list[float]) -> bool:
     """A sum's last digits depend on the order of the rows."""
-    return entry.checksums == checksums or all(
-        math.isclose(one, other, rel_tol=1e-11)
-        for one, other in zip(entry.checksums, checksums, strict=True)
-    )
+    pairs = zip_longest(entry.checksums, checksums, fillvalue=math.nan)
+    return entry.checksums == checksums or all(math.isclose(*one, rel_tol=1e-11) for one in pairs)
 
 
 def _purged(stored: Entries, present: Mapping[int, Mapping[str, Any]]) -> set[int]:
