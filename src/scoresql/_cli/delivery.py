@@ -37,6 +37,9 @@ Plan = Annotated[
 ]
 Parallel = Annotated[int | None, option("On Oracle, add the hint PARALLEL(N).", metavar="N")]
 Timeout = Annotated[float | None, option("Cancel the query after this long.", metavar="SECONDS")]
+OnlyNew = Annotated[
+    bool, option("Exit with 3 only for an incident that has begun to fail tonight.", "--only-new")
+]
 Verbose = Annotated[bool, option("Show each statement and its time.", "-v", "--verbose")]
 Settings = Annotated[
     list[str] | None,

@@ -10,9 +10,19 @@ import typer
 
 from scoresql._cli.cases import Db
 from scoresql._cli.console import as_usage_errors
-from scoresql._cli.delivery import Bare, Format, MaxRows, Plan, Print, Settings, Timeout, Verbose
+from scoresql._cli.delivery import (
+    Bare,
+    Format,
+    MaxRows,
+    OnlyNew,
+    Plan,
+    Print,
+    Settings,
+    Timeout,
+    Verbose,
+)
 from scoresql._cli.options import option
-from scoresql._cli.running import finish, run_and_print
+from scoresql._cli.running import finish, refuse_only_new, run_and_print
 from scoresql._cli.values import named_values
 from scoresql._engines import dialect_named
 from scoresql._model.arguments import MAX_ROWS
@@ -31,8 +41,9 @@ def run(
     format: Format = "table",
     summary: Annotated[
         Path | None,
-        option("Write results, saves, gates and findings as one JSON object.", metavar="FILE"),
+        option("Write results, saves, gates and incidents as one JSON object.", metavar="FILE"),
     ] = None,
+    only_new: OnlyNew = False,
     sql: Print = None,
     bare: Bare = False,
     plan: Plan = "auto",
@@ -67,13 +78,14 @@ def run(
     record()
     try:
         read = job_file.read(job, named_values(settings))
+        refuse_only_new(read, only_new)
         done.job = read.kept() if summary else read
         run_and_print(done, db, timeout, verbose, format, plan, max_rows, after_section=record)
     except (ScoreSqlError, OSError) as error:
         record(str(error))
         raise
     record(None)
-    finish(done)
+    finish(done, only_new)
 
 
 def record_wrong_usage(words: Sequence[str]) -> None:

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING
 import typer
 
 from scoresql._cli.console import say, spinner
-from scoresql._metrics.request import Table, counted
+from scoresql._metrics.request import Table
 from scoresql._metrics.target import Saved
 from scoresql._model.arguments import MAX_ROWS
+from scoresql._model.errors import ScoreSqlError
 from scoresql._model.listing import Listing
 from scoresql._present import formats
 
 if TYPE_CHECKING:
     from scoresql._tasks.diagnose import Diagnosed, Task
-    from scoresql._tasks.job_run import Run
+    from scoresql._tasks.job_run import Job, Run
 
 
 def run_and_print(
@@ -58,10 +59,19 @@ def run_and_print(
     return run
 
 
-def finish(run: "Run") -> None:
+def finish(run: "Run", only_new: bool = False) -> None:
     for line in run.failed_gates:
         say(f"Gate: {line}")
-    raise typer.Exit(3 if run.failures else 0)
+    pages = run.found and any(one.pages for one in run.found.incidents)
+    raise typer.Exit(3 if (run.failed_gates or pages if only_new else run.failures) else 0)
+
+
+def refuse_only_new(job: "Job", only_new: bool) -> None:
+    if only_new and not (job.diagnosis and job.diagnosis.question.store):
+        raise ScoreSqlError(
+            "--only-new needs the incidents of earlier nights. Name a table for them in "
+            "diagnose's `store`."
+        )
 
 
 def show(result: Table | Listing, format: str = "table") -> None:
@@ -76,16 +86,9 @@ def _print_findings(task: "Task", found: "Diagnosed", saved: Saved | None, forma
     from scoresql._present import fleet
 
     if format == "table":
-        print(fleet.as_text(found.verdicts, found.as_of))
+        print(fleet.as_text(found.incidents, found.verdicts, found.as_of))
     else:
         show(found.table, format)
-    if task.question.cases.period and not task.question.as_of:
-        age = (task.question.today - found.as_of).days
-        say(
-            f"The latest rows are from {found.as_of}, {counted(abs(age), 'day')} "
-            f"{'ago' if age >= 0 else 'ahead'}. "
-            "With --as-of yesterday, the run also fails when all scoring has stopped."
-        )
     if found.stored and task.question.store:
         _say_saved("the daily summary", task.question.store, found.stored)
     if saved and task.into:

@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 from scoresql._api import tasks
 from scoresql._cli import cases
 from scoresql._cli.console import as_usage_errors, spinner
-from scoresql._cli.delivery import Dialect, Format, Print, Timeout, Verbose
+from scoresql._cli.delivery import Dialect, Format, OnlyNew, Print, Timeout, Verbose
 from scoresql._cli.options import Given, call, command, option
-from scoresql._cli.running import finish, run_and_print
+from scoresql._cli.running import finish, refuse_only_new, run_and_print
 from scoresql._engines import dialect_named
 from scoresql._model.errors import ScoreSqlError
 from scoresql._present.files import output_file
@@ -29,12 +29,13 @@ def diagnose(
         bool,
         option("With --into: replace the day's saved findings of other groups too.", "--overwrite"),
     ] = False,
+    only_new: OnlyNew = False,
     format: Format = "table",
     sql: Print = None,
     timeout: Timeout = None,
     verbose: Verbose = False,
 ) -> None:
-    """Say which model needs attention, why, and since when. Exits with 3 if a check fails.
+    """Say which model needs attention, why, and since when. Exits with 3 on a failure.
 
     \b
     Example:
@@ -52,10 +53,11 @@ def diagnose(
         question = call(tasks.diagnose, given, scores._cases, **baseline).task
         page = out and output_file(out, ".html", ".htm")
         job = Job(diagnosis=Task(question, into, page, overwrite))
+        refuse_only_new(job, only_new)
     if sql:
         print(job.script(dialect_named(sql)), end="")
     else:
-        finish(run_and_print(Run(job), given["db"], timeout, verbose, format))
+        finish(run_and_print(Run(job), given["db"], timeout, verbose, format), only_new)
 
 
 @command(*cases.OF_SCORES, tasks.recalibrate, omitted=["predicted", "rolling"])

@@ -145,6 +145,7 @@ class Run:
                 for trial in one.trials
             ],
             "findings": self.found.table.to_dicts() if self.found else [],
+            "incidents": self.found.incident_dicts if self.found else [],
         }
 
     def _named(self) -> dict[str, jobs.Outcome]:
