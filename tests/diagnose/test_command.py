@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -44,18 +45,18 @@ def files(tmp_path):
 
 def test_it_prints_the_faults_and_counts_the_rest(cli):
     done = cli(*COMMAND, status=3)
-    fault, count = done.stdout.splitlines()
-    assert fault.startswith("FAIL  freshness  m=a: No rows have come since 2026-04-30")
+    fault, stale, count = done.stdout.splitlines()
+    assert fault.startswith("FAIL  stopped  m=a: No rows have come since 2026-04-30")
+    assert stale.startswith("WARN  stopped  m=b: The latest rows are from 2026-05-03")
     assert "of 2 groups: 1 failing" in count
-    assert "The latest rows are from 2026-05-03" in done.stderr
     assert len(cli(*COMMAND, "--as-of", "2026-04-30").stdout.splitlines()) == 1
     assert cli(*COMMAND, "--limits", "freshness=4.0,ranking=.10").stdout.startswith("WARN")
-    assert cli(*COMMAND, "--as-of", "yesterday", status=3).stdout.count("FAIL  freshness") == 2
+    assert cli(*COMMAND, "--as-of", "yesterday", status=3).stdout.count("FAIL  stopped") == 2
 
 
 def test_json_is_one_document_of_all_rows(cli):
     rows = json.loads(cli(*COMMAND, "--format", "json", status=3).stdout)
-    assert len(rows) == 2 * 7
+    assert len(rows) == 2 * 9
     assert list(rows[0]) == [
         "m",
         "check",
@@ -103,9 +104,9 @@ def test_the_command_and_a_job_share_a_store_and_say_what_they_saved(cli, tmp_pa
     job = JOB.replace("s.csv", "s").replace('out = "fleet.html"', 'store = "kept"')
     (tmp_path / "job.toml").write_text(job)
     done = cli("run", "job.toml", *db, "--set", "day=2026-05-03", "--summary", "run.json", status=3)
-    assert "Saved the daily summary in kept. Rows written: 3; replaced: 0." in done.stderr
+    assert "Saved the daily summary in kept. Rows written: 4; replaced: 0." in done.stderr
     assert json.loads((tmp_path / "run.json").read_text())["saves"] == [
-        {"result": "store", "table": "kept", "written": 3, "replaced": 0}
+        {"result": "store", "table": "kept", "written": 4, "replaced": 0}
     ]
 
 
@@ -123,7 +124,7 @@ def test_a_broken_run_leaves_no_old_summary(cli, tmp_path):
 
 def test_run_job_gives_findings_beside_the_gates(tmp_path):
     results, failures = run_job(tmp_path / "job.toml", day="2026-05-03")
-    assert len(results["diagnose"]) == 14
+    assert len(results["diagnose"]) == 18
     assert [line[:12] for line in failures] == ["n >= 1500 fa", "m=a: No rows"]
 
 
@@ -143,7 +144,7 @@ def test_the_example_posts_what_failed_to_a_webhook(cli, tmp_path):
         notify = [sys.executable, ROOT / "examples/monitor/notify.py", tmp_path / "run.json"]
         subprocess.run(notify, env=os.environ | address, check=True)
     finding, gate = posted[0]["text"].splitlines()
-    assert finding.startswith("m=a: No rows have come")
+    assert re.match(r"failing \(\w+\): m=a: No rows have come", finding)
     assert gate == "n &gt;= 1500 fails: {'m': 'a'}"
 
 

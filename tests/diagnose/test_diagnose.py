@@ -37,12 +37,13 @@ def test_every_engine_finds_and_saves_the_same_faults(db):
         ("b", "freshness", None): ("fail", ago(1)),
     }
     assert row_of(found, "missing", feature="x")["value"] == 1
-    assert found.failures() == [row["message"] for row in found.to_dicts()[:2]]
+    assert found.failures() == found.incidents["message"]
+    assert found.incidents["cause"] == ["stopped", "missing_values"]
     if db.dialect != "spark":
         table = new_name()
-        assert [found.save(db.engine, table).replaced for _ in range(2)] == [0, 18]
+        assert [found.save(db.engine, table).replaced for _ in range(2)] == [0, 24]
         assert db.execute(f"SELECT COUNT(*), COUNT(since), COUNT(feature) FROM {table}") == [
-            (18, 2, 4)
+            (24, 2, 6)
         ]
 
 
@@ -62,16 +63,15 @@ def test_the_statements_do_not_grow_with_the_groups(caplog):
 def test_longer_periods_of_which_the_last_is_not_over(every, since):
     frame = reversed_lately(history(days=240, rows=40), (LAST - since).days + 1)
     found = daily(frame, every).diagnose(as_of=ago(4))
-    assert faults(found) == {RANKING: ("fail", since)}
+    assert faults(found)[RANKING] == ("fail", since)
 
 
 @pytest.mark.slow
 def test_weights_count_by_their_effective_size():
     frame = history().assign(w=lambda f: 1e4 * np.random.default_rng(1).exponential(size=len(f)))
     assert not faults(daily(frame, weight="w").diagnose(features="x"))
-    assert faults(daily(reversed_lately(frame, 20), weight="w").diagnose()) == {
-        RANKING: ("fail", ago(19))
-    }
+    found = daily(reversed_lately(frame, 20), weight="w").diagnose(as_of=LAST)
+    assert (found.incidents["cause"], found.incidents["since"]) == (["reversed"], [ago(19)])
 
 
 def test_credit_points_skip_calibration_by_name():
@@ -80,7 +80,7 @@ def test_credit_points_skip_calibration_by_name():
         found = daily(
             frame.assign(p=(700 - 300 * frame.p).round()), higher_is_positive=False
         ).diagnose()
-    assert faults(found) == {RANKING: ("fail", ago(19))}
+    assert faults(found)[RANKING] == ("fail", ago(19))
     assert row_of(found, "calibration")["status"] == "waiting"
 
 
@@ -95,7 +95,7 @@ def test_labels_in_a_second_table_and_saved_counts_give_the_same_verdict():
     with pytest.warns(ScoreSqlWarning, match="skips missing"):
         counted = Scores.from_counts(counts, by=["m", Period("period")]).diagnose()
     for found in (joined.diagnose(), counted):
-        assert faults(found) == {RANKING: ("fail", ago(19))}
+        assert faults(found)[RANKING] == ("fail", ago(19))
         assert row_of(found, "ranking")["value"] == pytest.approx(
             roc_auc_score(frame.y[lately(frame, 20)], frame.p[lately(frame, 20)]), abs=0.01
         )
@@ -139,7 +139,7 @@ def test_an_old_shift_becomes_the_usual_unless_there_is_a_baseline():
     frame = history(days=140, rows=50)
     frame.loc[lately(frame, 100), "x"] += 1
     shift = ("a", "feature_shift", "x")
-    assert faults(daily(frame).diagnose(as_of=ago(60), features="x")) == {shift: ("fail", ago(99))}
+    assert faults(daily(frame).diagnose(as_of=ago(60), features="x")) == {shift: ("warn", ago(99))}
     assert not faults(daily(frame).diagnose(features="x"))
     baseline = Scores(history(days=20, seed=1), label="y", score="p")
     assert set(faults(daily(frame).diagnose(features="x", baseline=baseline))) == {shift}

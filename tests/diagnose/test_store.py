@@ -46,7 +46,7 @@ def counting_statements(caplog, call):
     "db", ["pg", "duck", "oracle", "spark", "trino", "clickhouse"], indirect=True
 )
 def test_a_night_with_a_store_agrees_with_one_without_on_every_engine(db):
-    frame, store = history(12, 40), new_name()
+    frame, store = history(13, 40), new_name()
     frame.loc[lately(frame, 2), "x"] = np.nan
     table = loaded(db, frame)
     night(db, table, store, as_of=ago(1))
@@ -54,7 +54,9 @@ def test_a_night_with_a_store_agrees_with_one_without_on_every_engine(db):
     assert faults(found) == {("a", "missing", "x"): ("fail", ago(1))}
     assert_agree(
         found,
-        daily(frame.assign(c=np.where(frame.index % 3, "web", "o"))).diagnose(features=["x", "c"]),
+        daily(frame.assign(c=np.where(frame.index % 3, "web", "o"))).diagnose(
+            features=["x", "c"], as_of=LAST
+        ),
     )
 
 
@@ -86,7 +88,7 @@ def test_history_outlasts_a_purge_but_not_a_correction(db):
     stray = frame[:1].assign(d=dt.date(1970, 1, 1))
     table = loaded(db, pd.concat([frame, stray], ignore_index=True))
     before = night(db, table, store)
-    assert faults(before) == {("a", "ranking", None): ("fail", ago(9))}
+    assert faults(before)[("a", "ranking", None)] == ("fail", ago(9))
     db.execute(f"UPDATE {table} SET y = NULL WHERE d BETWEEN DATE '2000-01-01' AND DATE '{ago(7)}'")
     db.execute(f"DELETE FROM {table} WHERE d BETWEEN DATE '2000-01-01' AND DATE '{ago(9)}'")
     db.execute(f"DELETE FROM {table} WHERE d = DATE '{ago(8)}' AND x > 0")
@@ -201,14 +203,18 @@ def test_two_runs_at_once_leave_each_entry_once(pg):
     with ThreadPoolExecutor(3) as pool:
         runs = list(pool.map(lambda _: night(pg, table, store), range(3)))
     assert_agree(runs[0], runs[2])
-    assert pg.execute(f"SELECT COUNT(*) FROM {store} WHERE piece = 1") == [(2 * 20 * 3 + 1,)]
+    assert pg.execute(f"SELECT COUNT(*) FROM {store} WHERE piece = 1") == [(2 * 20 * 4 + 1,)]
 
 
 def test_the_store_of_format_1_opens(duck):
-    """It holds 20 days of two models, whose rows are gone but for the last day."""
+    """It holds 20 days of two models, whose rows are gone but for the last day, and the
+    incident of their silence."""
     store, sample = new_name(), ROOT / "tests/released/0.4.0/store.csv"
     table = loaded(duck, history(20, 50).query("age == 0"))
     duck.execute(f"CREATE OR REPLACE VIEW stored_scores AS FROM {table}")
     duck.execute(f"CREATE TABLE {store} AS FROM '{sample}'")
     whole = night(duck, loaded(duck, history(20, 50)))
     assert_agree(night(duck, "stored_scores", store), whole)
+    later = daily("stored_scores").diagnose(duck.engine, as_of=ago(-3), threshold=0.4, store=store)
+    assert (later.incidents["state"], later.incidents["since"]) == (["ongoing"], [ago(-1)])
+    assert row_of(later, "decisions")["status"] == "ok"

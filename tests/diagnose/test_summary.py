@@ -58,7 +58,7 @@ def test_a_shift_shows_however_far_from_zero_a_feature_lies(place):
     frame = history(30)
     frame["x"] = place + (frame.x + lately(frame, 3)) / 10
     found = daily(frame).diagnose(features="x")
-    assert faults(found) == {("a", "feature_shift", "x"): ("fail", ago(2))}
+    assert faults(found) == {("a", "feature_shift", "x"): ("warn", ago(2))}
 
 
 def test_a_further_day_moves_no_earlier_figure():

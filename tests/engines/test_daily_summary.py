@@ -10,6 +10,7 @@ from tests.support.databases import new_name
 from tests.support.histories import LAST, ago, history, lately, row_of
 
 TYPES = dict.fromkeys("ypxw", "float64") | {"m": "text", "c": "text", "d": "date"}
+OPTIONS = {"features": ["x", "c"], "id": "w", "threshold": 0.3}
 
 
 def awkward_rows():
@@ -34,7 +35,7 @@ def test_the_findings_are_those_of_duckdb_with_a_store_and_without(request, duck
         table = db.table(TYPES, **awkward_rows())
         scores = Scores(table, label="y", score="p", weight="w", by=["m", Period("d")])
         return [
-            scores.diagnose(db.engine, features=["x", "c"], store=store, as_of=day)
+            scores.diagnose(db.engine, **OPTIONS, store=store, as_of=day)
             for store, day in stores_and_days
         ]
 

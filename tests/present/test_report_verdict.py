@@ -73,7 +73,8 @@ def test_it_opens_with_the_groups_in_which_the_model_fails(file, gaps, opening):
 def test_it_says_what_diagnose_says(file):
     rows = blocks(*[(900, AT_82)] * 8, *[(900, AT_58)] * 4)
     with pytest.warns(ScoreSqlWarning, match="skips calibration"):
-        [failure] = Scores(rows, label="y", score="p", by=MONTHS).diagnose().failures()
+        found = Scores(rows, label="y", score="p", by=MONTHS).diagnose().to_dicts()
+    [failure] = [row["message"] for row in found if row["status"] == "fail"]
     assert failure in verdict_of(file, rows, MONTHS)
     assert "Sep 2025" in text_of(file, "periods")
 

@@ -83,8 +83,13 @@ def test_findings_replace_their_old_rows_and_a_summary_keeps_its_keys(stored, cl
         return stored.execute('SELECT model, "check", as_of FROM released_findings ORDER BY 1, 2')
 
     released, url = findings(), stored.engine.url.render_as_string(hide_password=False)
-    cli("run", HERE / "0.3.0/job.toml", "--db", url, "--summary", "now.json")
-    assert findings() == released
+    # The changelog's upgrade step for a job on rows of the past.
+    job = (HERE / "0.3.0/job.toml").read_text()
+    (tmp_path / "job.toml").write_text(
+        job.replace("\n[diagnose]", f"\n[diagnose]\nas_of = {released[0][2]}")
+    )
+    cli("run", "job.toml", "--db", url, "--summary", "now.json")
+    assert [row for row in findings() if row[1] not in ("values", "duplicates")] == released
     old, new = (
         json.loads(f.read_text()) for f in (HERE / "0.3.0/summary.json", tmp_path / "now.json")
     )

@@ -51,7 +51,7 @@ def psis(rows):
 
 
 def assert_unchanged(rows, groups=2):
-    assert not [row for row in rows if row["status"] in ("warn", "fail")]
+    assert {row["check"] for row in rows if row["status"] in ("warn", "fail")} <= {"freshness"}
     assert psis(rows) == pytest.approx([0] * groups, abs=0.03)
 
 
@@ -156,7 +156,7 @@ def test_a_model_that_the_baseline_lacks_is_judged_against_its_past():
     now = Scores(shifted, score="p", by=["model", Period("d")])
     baseline = Scores(THEN, score="p", where=Sql("model = 'a'"))
     with pytest.warns(ScoreSqlWarning, match="no rows for model=b.*pooled_baseline"):
-        [failure] = now.diagnose(baseline=baseline).failures()
+        [failure] = now.diagnose(baseline=baseline, limits={"score_shift": 0.25}).failures()
     assert failure.startswith("model=b: The scores have shifted down since 2026-01-16")
 
 

@@ -214,7 +214,7 @@ def test_late_labels_are_named_once_and_a_job_may_allow_longer(duck, tmp_path):
         f"""version = 1
         scores = {{ source = "{source}", label = "y", score = "p", period = "d" }}
         metric = [{{ name = "auc", require = "{FLOOR}" }}]
-        diagnose = {{ limits = {{ labels = 90 }} }}"""
+        diagnose = {{ as_of = 2026-03-28, limits = {{ labels = 90 }} }}"""
     )
     assert run_job(job, duck.engine).failures == []
 

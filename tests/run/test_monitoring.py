@@ -114,13 +114,17 @@ def test_a_day_without_labels_saves_what_needs_none(request, engine, tmp_path):
 def test_the_example_catches_the_planted_decay(pg):
     example = runpy.run_path(ROOT / "examples" / "monitor" / "simulate.py")
     backfill, *nights = example["simulate"](pg.engine)
-    assert [run.failures for run in (backfill, nights[0])] == [[], []]
-    failed = [row for row in nights[2].results["diagnose"].to_dicts() if row["status"] == "fail"]
-    assert {(row["model"], row["check"], row["since"]) for row in failed} == {
-        ("cards", "ranking", example["date_of"](86)),
-        ("cards", "feature_shift", example["date_of"](92)),
-        ("cards", "score_shift", example["date_of"](92)),
-    }
+    assert backfill.failures == []
+    told = [
+        [
+            (row["state"], row["model"], row["segment"], row["since"])
+            for row in found.incidents.to_dicts()
+        ]
+        for found in (night.results["diagnose"] for night in nights)
+    ]
+    ages = "mortgages", "channel=branch", example["date_of"](91)
+    decay = "new", "cards", None, example["date_of"](86)
+    assert told == [[("new", *ages)], [("ongoing", *ages)], [decay, ("resolved", *ages)]]
     assert pg.execute("SELECT COUNT(DISTINCT scored_on) FROM daily_summary") == [(93,)]
     # Each day stands once, and all but the last week's have their labels by now.
     counts = "COUNT(*), COUNT(DISTINCT period), COUNT(roc_auc), MIN(n + n_excluded)"

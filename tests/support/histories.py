@@ -35,11 +35,12 @@ def reversed_lately(frame, days):
 
 
 def faults(findings):
-    """The status and the start of each fault, by its group, check and feature."""
+    """The status and the start of each fault, by its group, check and feature. All these histories
+    lie in the past, so the warning of that is left out."""
     return {
         (row.get("m"), row["check"], row["feature"]): (row["status"], row["since"])
         for row in findings.to_dicts()
-        if row["status"] in ("fail", "warn")
+        if row["status"] in ("fail", "warn") and "name the day to judge" not in row["message"]
     }
 
 

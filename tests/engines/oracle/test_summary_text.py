@@ -19,7 +19,8 @@ def test_what_two_nights_send_parses_and_breaks_no_rule(oracle, grammar_errors, 
             store = new_name()
             scores = Scores(table, label="y", score="p", weight=weight, by=["m", Period("d")])
             for day in (ago(1), ago(0)):
-                scores.diagnose(oracle.engine, features=["x", "c"], as_of=day, store=store)
+                options = {"features": ["x", "c"], "id": "age", "threshold": 0.3}
+                scores.diagnose(oracle.engine, **options, as_of=day, store=store)
     sent = list({one.message.partition("\n")[2] for one in caplog.records})
     queries = [one for one in sent if one.startswith("WITH") or "FROM t_" in one]
     assert all(word in "".join(queries) for word in ("LISTAGG", "ORA_HASH", "WHERE part"))
