@@ -9,9 +9,9 @@ demo: .venv-demo/ready
 	.venv-demo/bin/scoresql demo --report build/report.html
 	cd build && ../.venv-demo/bin/python ../examples/make_predictions.py
 	.venv-demo/bin/scoresql auc predictions --label defaulted --score p --sql postgresql
-	@echo "That is the SQL for a DBA. Next, diagnose finds the one model of four that has broken."
+	@echo "That is the SQL for a DBA. Next, diagnose finds the two models of four that have broken."
 	.venv-demo/bin/scoresql diagnose build/predictions.csv --label defaulted --score p --by model \
-		--period scored_on --as-of 2026-03-29 --out build/fleet.html || [ $$? -eq 3 ]
+		--period scored_on --features income,channel --as-of 2026-03-29 --out build/fleet.html || [ $$? -eq 3 ]
 
 test: .venv-test/ready
 	.venv-test/bin/pytest -n auto --dist worksteal -m "not slow" --examples 8 $(ARGS)

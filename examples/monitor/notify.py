@@ -1,4 +1,4 @@
-"""Posts what failed to a chat: python notify.py last_night.json, with a URL in CHAT_WEBHOOK."""
+"""Posts what changed to a chat: python notify.py last_night.json, with a URL in CHAT_WEBHOOK."""
 
 import html
 import json
@@ -9,7 +9,10 @@ from pathlib import Path
 
 run = json.loads(Path(sys.argv[1]).read_text("utf-8"))
 lines = [f"The monitor did not finish: {run['error']}"] if run["error"] else []
-lines += [row["message"] for row in run["findings"] if row["status"] == "fail"]
+for row in run["incidents"]:
+    change = "worsened" if row["worsened"] else row["state"]
+    if row["status"] == "fail" and change != "ongoing":
+        lines.append(f"{change or 'failing'} ({row['incident']}): {row['message']}")
 lines += [f"{row['gate']} fails: {row['group']}" for row in run["gates"] if row["status"] == "fail"]
 if lines:
     body = json.dumps({"text": html.escape("\n".join(lines), quote=False)}).encode()

@@ -1,6 +1,7 @@
 """Ninety days of made-up loans and three nights of nightly.toml, in the database SCORESQL_DB.
 
-Labels come a week late. The model "cards" decays from day 86, and its incomes shift from day 92.
+Labels come a week late. The model "cards" decays from day 86, and the branches' ages of
+mortgages are missing on days 91 and 92.
 It makes tables whose names begin with loan_ and daily_, so give it a scratch database.
 """
 
@@ -26,7 +27,9 @@ def date_of(day):
 def loans(day):
     random = np.random.default_rng(day)
     is_cards = np.arange(ROWS_A_DAY) % 2 == 0
-    income, age = random.normal(0.8 * (day >= 92) * is_cards), random.normal(0, 1, ROWS_A_DAY)
+    income, age = random.normal(0, 1, (2, ROWS_A_DAY))
+    channel = random.choice(["branch", "web"], ROWS_A_DAY)
+    is_lost = ~is_cards & (channel == "branch") & (day in (91, 92))
     risk = -1 - 1.2 * income - 0.6 * age
     true_risk = np.where(is_cards & (day >= 86), -1 - 0.6 * age, risk)
     midnight = pd.Timestamp(date_of(day), tz="America/New_York")
@@ -36,8 +39,8 @@ def loans(day):
             "model": np.where(is_cards, "cards", "mortgages"),
             "scored_at": midnight + pd.to_timedelta(random.uniform(0, 23, ROWS_A_DAY), "h"),
             "income": income,
-            "age": age,
-            "channel": random.choice(["branch", "web"], ROWS_A_DAY),
+            "age": np.where(is_lost, np.nan, age),
+            "channel": channel,
             "p": 1 / (1 + np.exp(-risk)),
             "defaulted": random.random(ROWS_A_DAY) < 1 / (1 + np.exp(-true_risk)),
         }
@@ -72,5 +75,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", scoresql.ScoreSqlWarning)
     for name, run in zip(names, simulate(engine), strict=True):
         print(f"{name}: {'' if run.failures else 'nothing fails'}".strip())
-        for failure in run.failures:
-            print(f"  {failure.partition(';')[0]}")
+        for row in run.results["diagnose"].incidents.to_dicts():
+            print(f"  {row['state']}: {row['message']}")
