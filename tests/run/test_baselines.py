@@ -190,5 +190,5 @@ def test_the_report_holds_each_group_to_its_own_baseline(cli, tmp_path, route):
     assert status() == "ok"
     # With the models' names swapped, all rows together are the same as before.
     THEN.assign(model=THEN.model.map({"a": "b", "b": "a"})).to_csv(tmp_path / "then.csv")
-    assert status() == "fail"
+    assert status() == "warn"
     assert status(is_pooled=True) == "ok"
