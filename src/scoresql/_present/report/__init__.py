@@ -3,11 +3,10 @@
 from dataclasses import asdict
 from datetime import UTC, datetime
 
-import jinja2
-from markupsafe import Markup
-
 from scoresql._judge.checks.bands import light
-from scoresql._present.report import cautions, charts, findings, trends, verdict, wording
+from scoresql._present import kit
+from scoresql._present.kit import wording
+from scoresql._present.report import cautions, charts, findings, trends, verdict
 from scoresql._present.report.terms import Terms
 from scoresql._version import __version__
 
@@ -15,15 +14,7 @@ _MOST_GROUPS = 200
 
 
 def page(found: findings.Findings) -> str:
-    loader = jinja2.PackageLoader("scoresql._present.report", "page")
-    environment = jinja2.Environment(
-        loader=loader,
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= wording.FILTERS
+    environment = kit.environment("report/page")
     environment.filters["looked_up"] = lambda key, mapping: mapping[key]
     environment.filters["zipped"] = zip
     environment.tests["starting"] = str.startswith
@@ -54,5 +45,4 @@ def page(found: findings.Findings) -> str:
         ],
         made=datetime.now(UTC),
         version=__version__,
-        inlined=lambda name: Markup(loader.get_source(environment, name)[0]),
     )

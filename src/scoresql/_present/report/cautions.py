@@ -1,8 +1,8 @@
 """Where a good-looking number misleads. Each check gives a heading and its reason, or nothing."""
 
 from scoresql._judge.checks.challengers import seems_reversed
+from scoresql._present.kit.wording import amount, exact, fixed, percent
 from scoresql._present.report.findings import FEW, FEWEST_CASES, Findings
-from scoresql._present.report.wording import amount, exact, fixed, percent
 
 Caution = tuple[str, str] | None
 

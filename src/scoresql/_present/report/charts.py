@@ -2,7 +2,7 @@
 
 import math
 
-from scoresql._present.report.axes import Chart, Point, log_ticks, percent_ticks, round_step
+from scoresql._present.kit.axes import Chart, Point, log_ticks, percent_ticks, round_step
 from scoresql._present.report.findings import Findings, Row
 
 # A bar's height is its share of the class if the bar is as wide as one of so many.

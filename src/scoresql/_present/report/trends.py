@@ -5,10 +5,10 @@ from typing import Any
 
 from scoresql._judge.checks.shift import over_time
 from scoresql._metrics.request import group_name
-from scoresql._present.report.axes import Chart, Point, Ticks, percent_ticks, ticks
+from scoresql._present.kit.axes import Chart, Point, Ticks, percent_ticks, ticks
+from scoresql._present.kit.wording import period_label
 from scoresql._present.report.findings import Findings, Row
 from scoresql._present.report.order import in_natural_order, time_group
-from scoresql._present.report.wording import period_label
 
 _MOST_LINES = 6
 

@@ -7,8 +7,8 @@ from scoresql._judge.checks.ranking import WEAKER
 from scoresql._judge.diagnosis import Verdict
 from scoresql._judge.findings import Status
 from scoresql._judge.review import precedence
+from scoresql._present.kit.wording import first_cases, fixed, listed, percent, span
 from scoresql._present.report.findings import Findings
-from scoresql._present.report.wording import first_cases, fixed, listed, percent, span
 
 _MOST_NAMED = 3
 

@@ -8,7 +8,8 @@ from dataclasses import asdict
 from decimal import Decimal
 from typing import Any
 
-from scoresql._present.report import cautions, verdict, wording
+from scoresql._present.kit import wording
+from scoresql._present.report import cautions, verdict
 from scoresql._present.report.findings import Findings, Row
 from scoresql._version import __version__
 

@@ -3,7 +3,7 @@
 import math
 from itertools import accumulate, pairwise
 
-from scoresql._present.report.axes import round_step
+from scoresql._present.kit.axes import round_step
 from scoresql._present.report.findings import Row, ScoreAxis, is_rare
 from scoresql._tasks.report.stops import Stops
 

@@ -4,9 +4,9 @@ import re
 from itertools import pairwise
 
 from scoresql._model.cases import Cases
+from scoresql._present.kit.wording import exact
 from scoresql._present.report.brief import Brief
 from scoresql._present.report.findings import Row
-from scoresql._present.report.wording import exact
 from scoresql._tasks.report.queries import QueryRunner
 from scoresql._tasks.report.rounding import between
 from scoresql._tasks.report.stops import unpublished

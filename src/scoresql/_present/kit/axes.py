@@ -1,4 +1,4 @@
-"""Where values go on a chart's axes. page/charts.html.j2 draws them as SVG."""
+"""Where values go on a chart's axes. charts.html.j2 draws them as SVG."""
 
 import math
 from collections.abc import Iterable

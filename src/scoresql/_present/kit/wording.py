@@ -1,4 +1,4 @@
-"""Numbers and names as a reader sees them. page/slider.js writes numbers the same way."""
+"""Numbers and names as a reader sees them. The report's slider.js writes numbers the same way."""
 
 import datetime as dt
 import math
