@@ -2,9 +2,12 @@
 
 import datetime as dt
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+from markupsafe import Markup, escape
 
 from scoresql._metrics.request import counted
 from scoresql._model.cases import Cases
@@ -13,6 +16,19 @@ from scoresql._model.period import Period
 from scoresql._model.sources import Frame
 
 UNDEFINED = "n/a"
+CHECK_NAMES = {
+    "freshness": "Fresh rows",
+    "volume": "Number of rows",
+    "duplicates": "Duplicates",
+    "missing": "Missing values",
+    "values": "Odd values",
+    "labels": "Labels",
+    "ranking": "Ranking",
+    "calibration": "Calibration",
+    "decisions": "Decisions",
+    "score_shift": "Shift of the scores",
+    "feature_shift": "Shift of a feature",
+}
 
 
 def amount(value: float | None) -> str:
@@ -73,6 +89,11 @@ def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def with_code(text: str) -> Markup:
+    """A message's `names`, set as code."""
+    return Markup(re.sub(r"`(\w+)`", r"<code>\1</code>", str(escape(text))))
+
+
 def depth(share: float) -> str:
     return f"{100 * share:.3g}%"
 
@@ -131,6 +152,6 @@ def _name(source: Any) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     **{f.__name__: f for f in (amount, amounts, percent, fixed, exact, span, p_value, depth)},
-    **{f.__name__: f for f in (first_cases, period_label)},
+    **{f.__name__: f for f in (first_cases, period_label, with_code)},
     "percent_span": lambda row, name: span(row, name, percent),
 }
