@@ -92,7 +92,7 @@ def test_a_summary_holds_all_that_a_run_came_to(cli, tmp_path):
         "status": "fail",
     }
     assert summary["findings"][0]["check"] == "freshness"
-    assert "m=a" in (tmp_path / "fleet.html").read_text()
+    assert "<b>a:</b>" in (tmp_path / "fleet.html").read_text()
 
 
 def test_the_command_and_a_job_share_a_store_and_say_what_they_saved(cli, tmp_path):

@@ -20,7 +20,7 @@ def diagnose(
     given: Given,
     /,
     out: Annotated[
-        Path | None, option("Also write a web page with charts of each model.", metavar="FILE")
+        Path | None, option("Also write a web page with each incident's evidence.", metavar="FILE")
     ] = None,
     into: Annotated[
         str | None, option("Also save the findings in this table.", metavar="TABLE")

@@ -18,14 +18,27 @@ class Bin(NamedTuple):
     high: float | None = None
     category: str | None = None
 
+    @property
+    def label(self) -> str:
+        if self.category is not None:
+            return self.category
+        low, high = (None if end is None else f"{end + 0:,.10g}" for end in (self.low, self.high))
+        if low and high:
+            return f"{low} to {high}"
+        return f"{low} or more" if low else f"under {high}" if high else "any value"
+
     def __str__(self) -> str:
         """It completes "These rows ..." in a finding."""
         if self.category is not None:
             return f"are {self.category!r}"
-        low, high = (None if end is None else f"{end + 0:,.10g}" for end in (self.low, self.high))
-        if low and high:
-            return f"lie between {low} and {high}"
-        return f"are {low} or more" if low else f"are under {high}" if high else "have a value"
+        if self.low is None and self.high is None:
+            return "have a value"
+        is_between = None not in (self.low, self.high)
+        return (
+            f"lie between {self.label.replace(' to ', ' and ')}"
+            if is_between
+            else f"are {self.label}"
+        )
 
 
 @dataclass(frozen=True)

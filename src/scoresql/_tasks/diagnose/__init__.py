@@ -76,19 +76,8 @@ class Diagnosed:
     def write_page(self, file: Path) -> None:
         from scoresql._present.fleet.page import page
 
-        cases = self.question.cases
-        write_whole(
-            {
-                file: page(
-                    self.groups,
-                    self.verdicts,
-                    self.incidents,
-                    cases,
-                    self.as_of,
-                    self.question.limits,
-                ).encode()
-            }
-        )
+        text = page(self.groups, self.verdicts, self.incidents, self.as_of, self.question.limits)
+        write_whole({file: text.encode()})
 
     def save(
         self,
