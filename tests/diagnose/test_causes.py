@@ -69,6 +69,7 @@ def test_a_wrong_unit_is_told_with_its_place_its_effect_and_whom_to_ask(sound):
             "income",
             "region=east",
         ),
+        (PARTNER, {"y": 1.0}, "labels_lost", None, "channel=partner"),
         (PHONE, {"p": 0.2}, "stuck_value", None, "channel=phone"),
         (PHONE, {"p": np.nan}, "missing_values", None, "channel=phone"),
         (EAST, {"y": lambda rows: 1 - rows.y}, "labels_reversed", None, "region=east"),
@@ -178,6 +179,11 @@ def test_richer_applicants_only_warn_unless_a_limit_asks_for_more(sound, where):
     ]
     assert not diagnosed(frame, limits={"feature_shift": {"years": 0.2}}).failures()
     assert diagnosed(frame, limits={"feature_shift.income": 0.2}).failures()
+
+
+def test_older_applicants_who_fill_one_wide_band_are_no_stuck_value(sound):
+    frame = changed(sound, None, 10, years=lambda rows: rows.years + 12, p=lambda rows: rows.p)
+    assert told(diagnosed(frame), "status", "cause") == [("warn", "population_shift")]
 
 
 def test_a_feature_that_grows_with_time_never_fails(sound):

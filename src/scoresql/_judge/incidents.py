@@ -21,6 +21,9 @@ _EFFECTS = {
     "ranking": Kind("{whose} AUC is {value:.2f}, against {expected:.2f}"),
     "calibration": Kind("{whose} rate of positives is {value:%} where {expected:%} is predicted"),
 }
+_SUBJECTS = dict.fromkeys(("freshness", "volume", "duplicates"), "the number of rows")
+_SUBJECTS |= dict.fromkeys(("missing", "values"), "the scores")
+_SUBJECTS |= {name: f"the {name}" for name in ("labels", "ranking", "calibration", "decisions")}
 _ALSO = Kind("it also shows in {names}")
 _FEED_FIRST = Kind("a feed is broken, which is to be mended first")
 _INPUT_FIRST = Kind("{feature} moved at the same time, so first ask who feeds {feature}")
@@ -123,7 +126,7 @@ def _effects(faults: Sequence[Fault], history: History | None) -> Iterator[Claim
             whose, found = "their" if one.segment else "the model's", one.finding
             yield _EFFECTS[one.check](whose=whose, value=found.value, expected=found.expected)
         elif one.feature not in (None, root.feature) or not (one.feature or one.check in told):
-            rest[one.feature or f"the check {one.check}"] = None
+            rest[one.feature or _SUBJECTS[one.check]] = None
     if names := list(rest):
         yield _ALSO(names=", ".join(names[:4]) + (" and more" if names[4:] else ""))
 

@@ -36,6 +36,12 @@ _ASK = "ask what has changed for those cases"
 _OFF_INSIDE = Kind(
     "The scores{segment:for} are too {side} since {since}: they " + _RATES, _ASK, _FAULT, _CAUSE
 )
+_ONE_CLASS = Kind(
+    "The labels{segment:for} are all of one class since {since}: the scores " + _RATES,
+    "ask who feeds those labels",
+    "has trouble with its labels",
+    "labels_lost",
+)
 _TURNED = Kind(
     "The labels{segment:for} seem to be reversed since {since}: the scores " + _RATES,
     "ask who feeds those labels",
@@ -94,7 +100,9 @@ def inside(history: History, standard: Standard) -> Iterator[Finding]:
             )
             claim = _OFF_INSIDE(**{**found.claim.figures, "since": since}, segment=segment)
             status = capped(found.status, segment.is_large and history.days[change.first] <= ripe)
-            if _have_turned(segments, column, change):
+            if found.value in (0, 1):
+                claim = _ONE_CLASS(**claim.figures)
+            elif _have_turned(segments, column, change):
                 status, claim = "fail", _TURNED(**claim.figures)
             yield replace(found, status=status, claim=claim, since=since, segment=segment)
 

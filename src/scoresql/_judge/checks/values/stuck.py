@@ -57,6 +57,12 @@ def in_all_rows(history: History, standard: Standard, feature: str | None) -> Fi
             elsewhere = np.delete(after - before, band).max(initial=0)
             if now - was < max(gain * standard.limits.values, 3 * elsewhere) or not change.is_step:
                 continue
+            # A default value takes its rows from all bands alike, where a shift empties one end.
+            others = np.delete([before / (1 - was), after / max(1e-9, 1 - now)], band, 1)
+            noise = np.sqrt(others[0] / sizes[change.now.places].sum()).sum()
+            is_shift = np.abs(others[0] - others[1]).sum() - noise > now - was
+            if is_shift and not values.is_one_value[days[-1], band]:
+                continue
             # Rows may come in clusters of one value, which then lies in another band each time.
             is_odd = excess.max(1) > np.maximum(change.shift / 2, 2.25 / np.sqrt(sizes))
             is_odd[change.first - 1], is_odd[change.first :] = False, True
