@@ -83,7 +83,7 @@ def test_a_jobs_report_lists_its_limits_and_gates(cli, tmp_path):
     (tmp_path / "job.toml").write_text(JOB)
     cli("run", "job.toml", status=3)
     text = text_of(tmp_path / "job.html", "limits")
-    assert "eight times. 0.03" in text
+    assert "0.12 under that of the best groups, and a segment at 0.24. ✓ Fine 0.03" in text
     assert "roc_auc >= 0.99 fails" in text
     assert "Approved by" in text
 

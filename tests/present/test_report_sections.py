@@ -55,7 +55,7 @@ def test_every_section_holds_the_metrics_own_numbers(request, engine, file):
         values = [value for value in db.column(query, column) if value is not None]
         assert values
         assert all(f"{value:.3f}" in text_of(file, section) for value in values), section
-    for sentence in ["better ranks clearly better", "x has shifted down", "g=b: AUC is 0."]:
+    for sentence in ["better ranks clearly better", "x has shifted down", "For g b: AUC is 0."]:
         assert sentence in text_of(file, "verdict")
     assert text_of(file, "notes").endswith("<b>a</b> & b")
 

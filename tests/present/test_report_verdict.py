@@ -49,25 +49,24 @@ def verdict_of(file, rows, by=(), where=None, **more):
     [
         (
             [AT_82, AT_82, 0],
-            "works in north and south, but is no better than chance in east, 33% of",
+            "in east, where it is no better than chance; elsewhere it ranks",
         ),
         (
             [AT_82, 0, 0],
-            "works in north, but is no better than chance in east and south, 67% of",
+            "in east and south, where it is no better than chance; elsewhere",
         ),
         (
             [AT_82, AT_58, AT_58, AT_58],
-            "works in north, but ranks less well in east, south and west, 75%",
+            "in east, south and west, where it ranks less well; elsewhere",
         ),
     ],
 )
 def test_it_opens_with_the_groups_in_which_the_model_fails(file, gaps, opening):
     assert verdict_of(file, blocks(*((3000, gap) for gap in gaps)), "g").startswith(
-        f"✕ Fail The model {opening}"
+        f"✕ Fail Do not rely on the model {opening}"
     )
-    assert text_of(file, "groups").count("✕ Fail") + text_of(file, "groups").count("▲") == len(
-        gaps
-    ) - gaps.count(AT_82)
+    table = text_of(file, "groups").partition("95% interval")[2]
+    assert table.count("✕ Fail") + table.count("▲") == len(gaps) - gaps.count(AT_82)
 
 
 def test_it_says_what_diagnose_says(file):
@@ -75,7 +74,7 @@ def test_it_says_what_diagnose_says(file):
     with pytest.warns(ScoreSqlWarning, match="skips calibration"):
         found = Scores(rows, label="y", score="p", by=MONTHS).diagnose().to_dicts()
     [failure] = [row["message"] for row in found if row["status"] == "fail"]
-    assert failure in verdict_of(file, rows, MONTHS)
+    assert failure.partition(";")[0] in verdict_of(file, rows, MONTHS)
     assert "Sep 2025" in text_of(file, "periods")
 
 
@@ -107,7 +106,7 @@ def test_a_month_that_has_half_its_labels_hides_no_band_that_is_off(file):
     rows = calibrated(9000, days=84)
     rows["p"] = rows.p.where(rows.p > 0.1, rows.p / 4)
     rows.loc[rows.d > dt.date(2025, 3, 15), "y"] = np.nan
-    assert re.search("score=.*: The scores are too low", verdict_of(file, rows, MONTHS))
+    assert re.search("For score .*: The scores are too low", verdict_of(file, rows, MONTHS))
 
 
 def test_weeks_of_shift_are_told_as_such_although_the_newest_is_small(file):
@@ -160,7 +159,7 @@ def test_a_sound_model_gets_a_calm_verdict(file, seed):
     by = ["g", Period("d", "day" if seed % 2 == 0 else "week")]
     baseline = Scores(calibrated(4000, 100 + seed), label="y", score="p")
     text = verdict_of(file, calibrated(9000, seed, 90), by, baseline=baseline, features="x")
-    assert text.startswith("✓ Fine The model works")
+    assert text.startswith("✓ Fine Keep using the model")
     assert len(text.split()) < 80
 
 
@@ -173,7 +172,7 @@ def test_a_sound_model_gets_a_calm_verdict(file, seed):
 )
 def test_a_useless_ranking_comes_before_the_calibration_that_follows_from_it(file, score, opening):
     text = verdict_of(file, calibrated(5000).assign(p=score))
-    assert text.startswith(f"✕ Fail The model {opening}.")
+    assert text.startswith(f"✕ Fail Do not rely on the model: it {opening}.")
 
 
 def test_any_name_of_a_group_and_a_weightless_month_leave_it_calm(file):

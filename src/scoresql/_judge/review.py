@@ -4,15 +4,16 @@ that compare its parts with each other."""
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from scoresql._judge import maturity
+from scoresql._judge.causes import Fault, _is_large_enough, clustered
 from scoresql._judge.changes import pooled
 from scoresql._judge.checks import bands, challengers, peers, ranking, spells
 from scoresql._judge.diagnosis import Verdict
-from scoresql._judge.findings import NEAR_CHANCE, Finding, Standard
+from scoresql._judge.findings import NEAR_CHANCE, Finding, Segment, Standard
 from scoresql._judge.history import History
 from scoresql._judge.limits import Limits
 
@@ -21,6 +22,7 @@ Groups = Sequence[tuple[Row, History]]
 # The checks of spells, groups, bands, grades, and of segments twice.
 _LOOKS = 6
 _FEWEST_OF_CLASS = 10
+_MOST_NAMED = 3
 # A grade has one score by design, and its rows hardly any order.
 _NOT_INSIDE_GRADES = ("ranking", "score_shift")
 
@@ -38,6 +40,13 @@ class Evidence:
     compare: Sequence[Row] = ()
     # The young labels that those rows hold, where they could not be left out.
     young: maturity.Young | None = None
+
+
+class Told(NamedTuple):
+    """A fault, and the same one in further groups."""
+
+    verdict: Verdict
+    repeats: Sequence[Verdict] = ()
 
 
 def reviewed(evidence: Evidence, limits: Limits) -> list[Verdict]:
@@ -68,6 +77,65 @@ def reviewed(evidence: Evidence, limits: Limits) -> list[Verdict]:
         if (one.check, one.name) not in named
     ]
     return sorted(found, key=precedence)
+
+
+def by_cause(verdicts: Sequence[Verdict], evidence: Evidence) -> list[list[Told]]:
+    """Each cause and what follows from it, worst first. The rule is that of diagnose, to which
+    a group is here a segment of all rows."""
+    whole = evidence.whole
+    shares = {id(group): one.counts.scored / whole.counts.scored for group, one in evidence.groups}
+    rest = [(one, _as_fault(one.verdict, shares)) for one in _told(verdicts, shares)]
+    places = {(_place(one.verdict), one.verdict.check) for one, _ in rest}
+
+    def follows(root: Told, cause: Fault, other: Told, effect: Fault) -> bool:
+        here, there = _place(root.verdict), _place(other.verdict)
+        if not here or here == there:
+            return True
+        if not cause.segment:
+            # A grade or a band accounts only for the same fault, in its peers or in all rows.
+            is_peer = list(other.verdict.group) in ([], list(root.verdict.group))
+            return is_peer and effect.check == cause.check and not effect.segment
+        is_seen_there = (here, effect.check) in places or not root.verdict.group
+        return is_seen_there and not (there or other.repeats) and _is_large_enough(cause, effect)
+
+    found = []
+    while rest:
+        first = min(rest, key=lambda pair: pair[1].precedence)
+        near = [pair for pair in rest if pair is first or follows(*first, *pair)]
+        cluster = clustered([fault for _, fault in near], whole.period_days)[0]
+        own = [first, *(pair for pair in near if pair is not first and pair[1] in cluster)]
+        found.append([told for told, _ in own])
+        rest = [pair for pair in rest if not any(pair is one for one in own)]
+    return sorted(found, key=lambda own: precedence(own[0].verdict))
+
+
+def _told(verdicts: Sequence[Verdict], groups: Mapping[int, float]) -> Iterator[Told]:
+    """A fault of most groups is told once, as that of all rows."""
+    alike: dict[tuple[str, str | None], list[Verdict]] = {}
+    for one in verdicts:
+        for found in filter(lambda found: found.is_fault, (one.finding, *one.others)):
+            alike.setdefault((one.check, one.feature), []).append(replace(one, finding=found))
+    for own in alike.values():
+        whole, parts = [one for one in own if not one.group], [one for one in own if one.group]
+        if whole and sum(id(one.group) in groups for one in parts) > max(1, len(groups) / 2):
+            yield from (Told(whole[0], parts), *map(Told, whole[1:]))
+        else:
+            *named, last = whole + parts[:_MOST_NAMED]
+            yield from (*map(Told, named), Told(last, parts[_MOST_NAMED:]))
+
+
+def _place(verdict: Verdict) -> str:
+    return verdict.name or str(verdict.finding.segment or "")
+
+
+def _as_fault(verdict: Verdict, shares: Mapping[int, float]) -> Fault:
+    found, group = verdict.finding, verdict.group
+    if id(group) in shares:
+        found = replace(found, segment=Segment("", verdict.name, shares[id(group)], 0))
+    elif group:
+        # A grade, a band or a segment comes after the same fault of all rows.
+        found = replace(found, size=-1 / found.size)
+    return Fault(verdict.check, None if group else verdict.feature, found)
 
 
 def precedence(verdict: Verdict) -> tuple[int, bool, float]:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from scoresql._judge.checks.bands import light
 from scoresql._present import kit
 from scoresql._present.kit import wording
-from scoresql._present.report import cautions, charts, findings, trends, verdict
+from scoresql._present.report import answers, cautions, charts, findings, trends, verdict
 from scoresql._present.report.terms import Terms
 from scoresql._version import __version__
 
@@ -29,6 +29,9 @@ def page(found: findings.Findings) -> str:
         about=wording.about(found.cases),
         about_baseline=baseline and wording.about(baseline),
         verdict=verdict,
+        answers=answers,
+        check_names=wording.CHECK_NAMES,
+        evidence=trends.of_faults(found),
         light=light,
         explain=Terms(found.brief.limits),
         limits=asdict(found.brief.limits),

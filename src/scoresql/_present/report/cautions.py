@@ -27,11 +27,12 @@ def of(found: Findings) -> list[tuple[str, str]]:
 
 
 def _young(found: Findings) -> Caution:
+    remedy = "If outcomes take time, the report's author should give it a Horizon."
     if found.left_out:
-        return "Young labels are left out.", f"{found.left_out.sentence} No figure counts them."
+        return "Young labels are left out of every figure.", f"{found.left_out.claim}. {remedy}"
     return found.young and (
         "The figures rest on young labels, and may change much.",
-        f"{found.young.sentence} Challengers, grades and segments are not judged yet.",
+        f"{found.young.claim}. Challengers, grades and segments are not judged yet. {remedy}",
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from scoresql._judge.diagnosis import Verdict
 from scoresql._judge.history import date_of
 from scoresql._judge.maturity import Young, young_labels
-from scoresql._judge.review import Evidence, reviewed
+from scoresql._judge.review import Evidence, Told, by_cause, reviewed
 from scoresql._model.cases import Cases
 from scoresql._model.period import later
 from scoresql._present.report.brief import Brief
@@ -66,6 +66,8 @@ class Findings:
     # The rows of the brief's further queries, by their titles, and the size of the "baseline".
     more: dict[str, list[Row]]
     grades: Grades | None
+    # Each "cohort" with its "n", and the "rate" at an "age" that all its cases have reached.
+    vintages: list[Row]
     # By attribute.
     fairness: dict[str, list[Row]]
     # None if the weights allow no test.
@@ -79,6 +81,30 @@ class Findings:
     @cached_property
     def verdicts(self) -> list[Verdict]:
         return reviewed(self.evidence, self.brief.limits) if self.evidence else []
+
+    @cached_property
+    def causes(self) -> list[list[Told]]:
+        return by_cause(self.verdicts, self.evidence) if self.evidence else []
+
+    @cached_property
+    def faults(self) -> list[Verdict]:
+        """Those that the verdict names, in its order."""
+        return [one.verdict for own in self.causes for one in own]
+
+    def is_group(self, verdict: Verdict) -> bool:
+        """Is it about a group, and not a grade, a band or a segment?"""
+        is_own = bool(verdict.group) and list(verdict.group) == self.group_names
+        return is_own and not verdict.feature
+
+    @property
+    def flagged_share(self) -> float:
+        tp, fp, fn, tn = (self.confusion[cell] for cell in ("tp", "fp", "fn", "tn"))
+        return float((tp + fp) / (tp + fp + fn + tn))
+
+    @property
+    def last_mature_day(self) -> dt.date | None:
+        horizon = self.cases.maturity
+        return later(horizon.last_known_day, -(horizon.days or 0)) if horizon else None
 
     @property
     def days(self) -> list[dt.date]:

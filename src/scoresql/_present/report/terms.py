@@ -17,8 +17,8 @@ class Terms:
             f"is a coin toss, 1 is perfect, and a fall of {self.limits.ranking:g} is large.",
             "PSI": "PSI, the population stability index, measures how far a distribution has "
             f"moved: 0 is not at all, and from {self.limits.score_shift:g} the shift is large.",
-            "information value": "The information value says how far a feature parts the classes "
-            "by itself. By custom, under 0.02 is useless and over 0.3 is strong.",
+            "information value": "The information value says how well a feature separates "
+            "positives from negatives. By custom, under 0.02 is useless and over 0.3 is strong.",
             "p-value": "A p-value is the chance of so large a difference if there were really "
             "none. Under 0.05 is usually taken as evidence, but not as a sign that it matters.",
         }

@@ -1,20 +1,87 @@
-"""The charts over time: of a Period, and of groups that are times."""
+"""The charts over time: of a Period, of groups that are times, of faults and of vintages."""
 
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
+from scoresql._judge.checks.calibration import TOP_OFF
 from scoresql._judge.checks.shift import over_time
+from scoresql._judge.diagnosis import Verdict
+from scoresql._judge.history import History, date_of
+from scoresql._judge.maturity import mature
 from scoresql._metrics.request import group_name
 from scoresql._present.kit.axes import Chart, Point, Ticks, percent_ticks, ticks
-from scoresql._present.kit.wording import period_label
-from scoresql._present.report.findings import Findings, Row
+from scoresql._present.kit.wording import fixed, percent, period_label
+from scoresql._present.report.findings import FEWEST_CASES, Findings, Row
 from scoresql._present.report.order import in_natural_order, time_group
 
 _MOST_LINES = 6
 
 
 def of(found: Findings) -> dict[str, Chart]:
-    return _of_periods(found) | _of_groups(found.groups, found.group_names)
+    return _of_periods(found) | _of_groups(found.groups, found.group_names) | _of_vintages(found)
+
+
+def of_faults(found: Findings) -> list[tuple[Verdict, Chart]]:
+    """The judged figure in each period, for each dated fault of ranking or calibration."""
+    if not found.evidence:
+        return []
+    histories = {id(group): history for group, history in found.evidence.groups}
+    return [
+        (one, chart)
+        for one in found.faults
+        if one.finding.since and one.check in ("ranking", "calibration")
+        if (history := histories.get(id(one.group), found.evidence.whole))
+        if (chart := _of_fault(one, mature(history, found.brief.limits)))
+    ]
+
+
+def _of_fault(verdict: Verdict, history: History) -> Chart | None:
+    finding, counts = verdict.finding, history.daily
+    # The summary cannot give the top scores' figures by period without cutting between stops.
+    if not (history.period and finding.since and len(counts)) or finding.claim.kind is TOP_OFF:
+        return None
+    areas = history.areas
+    if segment := finding.segment:
+        segments = history.segments[segment.feature]
+        column = segments.names.index(segment.name)
+        counts, daily = segments.counts_of(column), segments.areas[:, column]
+        sizes = np.where(np.isfinite(daily), counts.labelled, 0)
+        total = history.by_period(sizes)
+        areas = history.by_period(np.nan_to_num(daily) * sizes) / np.where(total, total, np.nan)
+    is_shown = history.by_period(counts.labelled) >= FEWEST_CASES
+    if not (days := history.starts[is_shown].tolist()):
+        return None
+
+    def line(values: Any) -> list[Point]:
+        pairs = zip(days, values[is_shown].tolist(), strict=True)
+        return [(day, value) for day, value in pairs if np.isfinite(value)]
+
+    axis = _axis([(day, period_label(date_of(day), history.period)) for day in days])
+    first, end = finding.since.toordinal(), finding.until.toordinal() - 1 if finding.until else 1e9
+    ends = [day for day in days if first <= day <= end] or [first]
+    level = [(day, finding.value or 0) for day in (ends[0], ends[-1])]
+    if verdict.check == "ranking":
+        name = f"The finding: {fixed(finding.value, 2 if segment else 3)}"
+        return _areas({"AUC": line(areas), name: level}, axis, [])
+    weights = history.by_period(counts.positives + counts.negatives).clip(1e-300)
+    rates = {
+        "Observed": line(history.by_period(counts.positives) / weights),
+        f"The finding: {percent(finding.value)}": level,
+        "Predicted": line(history.by_period(counts.expected) / weights),
+    }
+    return Chart(rates, axis[0], percent_ticks(_extremes(rates)[1]), axis[1])
+
+
+def _of_vintages(found: Findings) -> dict[str, Chart]:
+    lines: dict[str, list[Point]] = {}
+    for row in found.vintages:
+        lines.setdefault(row["cohort"], []).append((row["age"], row["rate"]))
+    if not lines:
+        return {}
+    ages = ticks(0, max(5, *(row["age"] for row in found.vintages)))
+    return {"vintage": Chart(lines, ages, percent_ticks(_extremes(lines)[1]), (0, ages[-1][0]))}
 
 
 def _of_periods(found: Findings) -> dict[str, Chart]:

@@ -16,7 +16,16 @@ from scoresql._present.report.findings import Findings, Grades, Row
 from scoresql._present.report.order import in_natural_order
 from scoresql._run import runner
 from scoresql._tasks.copies import copied
-from scoresql._tasks.report import cuts, histograms, rating, reviewing, segments, small_parts, stops
+from scoresql._tasks.report import (
+    cuts,
+    histograms,
+    rating,
+    reviewing,
+    segments,
+    small_parts,
+    stops,
+    vintages,
+)
 from scoresql._tasks.report.queries import QueryRunner, request_of
 from scoresql._tasks.report.strays import refuse_strays
 
@@ -163,6 +172,7 @@ def _found(ask: QueryRunner, asked: Brief) -> Findings:
         rows_without_period=sum(row["n"] for row in periods if row["period"] is None),
         more=more,
         grades=grades,
+        vintages=vintages.gathered(ask, asked.cases),
         fairness=fairness,
         evidence=evidence,
         left_out=left_out,

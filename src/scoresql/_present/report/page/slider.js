@@ -27,6 +27,9 @@
 
   function show() {
     const stop = stops[slider.valueAsNumber];
+    // The field keeps what is being typed into it.
+    if (document.activeElement !== element("typed")) element("typed").value = stop.threshold ?? "";
+    element("cheapest-found").textContent = "";
     element("some").hidden = stop.threshold === null;
     element("none").hidden = stop.threshold !== null;
     element("threshold").textContent = stop.threshold;
@@ -55,7 +58,13 @@
   element("cheapest").addEventListener("click", () => {
     const cheaper = (best, stop, place) => (cost(stop) < cost(stops[best]) ? place : best);
     slider.value = stops.reduce(cheaper, slider.valueAsNumber);
+    element("typed").blur();
     show();
+    // On a phone, the threshold above is off the screen.
+    const stop = stops[slider.valueAsNumber];
+    const choice = stop.threshold === null ? "to flag no case" : `the threshold ${stop.threshold}`;
+    element("cheapest-found").textContent = `The cheapest is ${choice}, at a cost of ${amount(cost(stop))}.`;
+    element("cheapest-found").scrollIntoView({ block: "nearest" });
   });
   element("typed").addEventListener("input", ({ target }) => {
     const gap = (stop) => Math.abs(Number(stop.threshold ?? Infinity) - target.valueAsNumber);
