@@ -183,6 +183,18 @@ def test_a_small_town_does_not_hide_a_fault_of_all_towns(file):
     )
 
 
+@pytest.mark.parametrize("has_own_fault", [False, True])
+def test_a_blind_town_accounts_for_a_grades_error_only_if_it_is_large_enough(file, has_own_fault):
+    rows = loans(30_000, 3, False)
+    rows["y"] = rows.y.mask(rows.town == "Ely", np.random.default_rng(9).permutation(rows.y))
+    if has_own_fault:
+        rows["p"] = rows.p.mask(rows.grade == "D", rows.p / 3)
+    Scores(rows, by="town", **COLUMNS).report(path=file, grade="grade")
+    text = text_of(file, "verdict")
+    assert "For grade A" in text.partition("Recalibrate")[0]
+    assert ("too low for grade D." in text) == ("Recalibrate" in text) == has_own_fault
+
+
 def test_each_section_opens_with_its_answer(crewe, visit):
     page = visit()
     for section in page.locator("section", has=page.locator("h2", has_text="?")).all():

@@ -83,7 +83,8 @@ def by_cause(verdicts: Sequence[Verdict], evidence: Evidence) -> list[list[Told]
     """Each cause and what follows from it, worst first. The rule is that of diagnose, to which
     a group is here a segment of all rows."""
     whole = evidence.whole
-    shares = {id(group): one.counts.scored / whole.counts.scored for group, one in evidence.groups}
+    histories = {id(group): one for group, one in evidence.groups}
+    shares = {key: one.counts.scored / whole.counts.scored for key, one in histories.items()}
     rest = [(one, _as_fault(one.verdict, shares)) for one in _told(verdicts, shares)]
     places = {(_place(one.verdict), one.verdict.check) for one, _ in rest}
 
@@ -91,10 +92,13 @@ def by_cause(verdicts: Sequence[Verdict], evidence: Evidence) -> list[list[Told]
         here, there = _place(root.verdict), _place(other.verdict)
         if not here or here == there:
             return True
+        is_part = bool(other.verdict.group and not effect.segment)
         if not cause.segment:
-            # A grade or a band accounts only for the same fault, in its peers or in all rows.
-            is_peer = list(other.verdict.group) in ([], list(root.verdict.group))
-            return is_peer and effect.check == cause.check and not effect.segment
+            # A grade, band or segment accounts only for the same fault, in others or in all rows.
+            is_same = effect.finding.claim.fault == cause.finding.claim.fault
+            return is_same and (is_part or not there)
+        if is_part and (history := histories.get(id(root.verdict.group))):
+            return _is_pulled_by(cause, history, effect)
         is_seen_there = (here, effect.check) in places or not root.verdict.group
         return is_seen_there and not (there or other.repeats) and _is_large_enough(cause, effect)
 
@@ -122,6 +126,17 @@ def _told(verdicts: Sequence[Verdict], groups: Mapping[int, float]) -> Iterator[
         else:
             *named, last = whole + parts[:_MOST_NAMED]
             yield from (*map(Told, named), Told(last, parts[_MOST_NAMED:]))
+
+
+def _is_pulled_by(cause: Fault, group: History, part: Fault) -> bool:
+    """A group that is ranked by chance has its own base rate in every grade, band and segment.
+    Does that make over half of this part's error?"""
+    blind, found, counts = cause.finding, part.finding, group.counts
+    is_blind = cause.check == "ranking" and abs((blind.value or 0) - 0.5) < NEAR_CHANCE - 0.5
+    if not (is_blind and blind.segment and part.check == "calibration"):
+        return False
+    rate, predicted = counts.positives / (counts.positives + counts.negatives), found.expected or 0
+    return bool(blind.segment.share * (rate - predicted) / ((found.value or 0) - predicted) > 0.5)
 
 
 def _place(verdict: Verdict) -> str:

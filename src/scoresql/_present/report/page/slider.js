@@ -28,7 +28,8 @@
   function show() {
     const stop = stops[slider.valueAsNumber];
     // The field keeps what is being typed into it.
-    if (document.activeElement !== element("typed")) element("typed").value = stop.threshold ?? "";
+    const typed = Number.isFinite(parseFloat(stop.threshold)) ? stop.threshold : "";
+    if (document.activeElement !== element("typed")) element("typed").value = typed;
     element("cheapest-found").textContent = "";
     element("some").hidden = stop.threshold === null;
     element("none").hidden = stop.threshold !== null;
