@@ -99,9 +99,9 @@ def _explains(cause: Fault, other: Fault, period_days: int) -> bool:
                 cause.segment == other.segment and cause.cause in _OF_COLUMNS
             )
             return is_together and abs(lag) < period_days + (cause.cause == "segment_lost")
-        is_reached = _reaches(cause, other) and (lag <= 0 or _is_large_enough(cause, other))
+        is_reached = _reaches(cause, other) and (lag <= 0 or is_large_enough(cause, other))
         return is_reached and abs(lag) <= (period_days if is_elsewhere else slack)
-    if other.finding.status == "fail" and lag > 0 and not _is_large_enough(cause, other):
+    if other.finding.status == "fail" and lag > 0 and not is_large_enough(cause, other):
         return False
     if cause.cause in OF_FEED and cause.segment and cause.segment == other.segment:
         # The harm of a relapse is told as beginning with the first fault.
@@ -110,7 +110,7 @@ def _explains(cause: Fault, other: Fault, period_days: int) -> bool:
     return has_moved_too or (lag >= -slack and _reaches(cause, other))
 
 
-def _is_large_enough(cause: Fault, other: Fault) -> bool:
+def is_large_enough(cause: Fault, other: Fault) -> bool:
     """Has its segment the rows for that effect? If not, something else has broken since."""
     segment, found = cause.finding.segment, other.finding
     if not segment or cause.segment == other.segment:

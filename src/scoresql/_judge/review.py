@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scoresql._judge import maturity
-from scoresql._judge.causes import Fault, _is_large_enough, clustered
+from scoresql._judge.causes import Fault, clustered, is_large_enough
 from scoresql._judge.changes import pooled
 from scoresql._judge.checks import bands, challengers, peers, ranking, spells
 from scoresql._judge.diagnosis import Verdict
@@ -100,7 +100,7 @@ def by_cause(verdicts: Sequence[Verdict], evidence: Evidence) -> list[list[Told]
         if is_part and (history := histories.get(id(root.verdict.group))):
             return _is_pulled_by(cause, history, effect)
         is_seen_there = (here, effect.check) in places or not root.verdict.group
-        return is_seen_there and not (there or other.repeats) and _is_large_enough(cause, effect)
+        return is_seen_there and not (there or other.repeats) and is_large_enough(cause, effect)
 
     found = []
     while rest:
