@@ -175,6 +175,33 @@ def test_the_section_that_a_finding_links_to_shows_its_figures(file, kind):
     assert re.match(r"\S+ \w+ (Do not rely on|Keep using) the model", text_of(file, "verdict"))
 
 
+def test_a_towns_collapse_is_named_among_four_months(file):
+    rows = loans(120_000, 3, False)
+    rows = rows[rows.d >= dt.date(2025, 9, 1)]
+    is_blind = (rows.town == "Crewe") & (rows.d >= dt.date(2025, 11, 15))
+    rows = rows.assign(p=rows.p.mask(is_blind, noise(rows)))
+    Scores(rows, by=[MONTHS, "town"], **COLUMNS).report(path=file)
+    assert "Do not rely on the model in Crewe" in text_of(file, "verdict")
+    assert "slid" not in text_of(file, "verdict")
+
+
+def test_a_broken_feed_has_its_chart(file):
+    rows = late(loans(20_000, 3, False), "age", np.nan).query("town != 'Ely' or d < @LATE")
+    Scores(rows, by=[MONTHS, "town"], **COLUMNS).report(path=file, features="age")
+    text = file.read_text("utf-8")
+    assert "Missing values: all rows" in text
+    late_stop = rows.query("town != 'Bath' or d < @LATE.replace(month=12, day=20)")
+    Scores(late_stop, by=[MONTHS, "town"], **COLUMNS).report(path=file)
+    assert "Fresh rows: town Bath" in text_of(file, "groups")
+
+
+def test_fairness_needs_two_values(file):
+    Scores(loans(2000, 0, False).assign(sex="f"), **COLUMNS).report(
+        path=file, attributes="sex", threshold=0.2
+    )
+    assert "nothing to compare" in text_of(file, "fairness")
+
+
 def test_a_small_town_does_not_hide_a_fault_of_all_towns(file):
     rows = loans(30_000, 3, False).pipe(lambda f: f.assign(p=f.p.mask(f.town == "Ely", noise(f))))
     Scores(rows.assign(p=rows.p / 3), by="town", **COLUMNS).report(path=file)
@@ -247,6 +274,8 @@ def test_a_horizon_brings_vintages_and_says_which_cases_are_mature(file, by):
         assert f"Jan 2025 to Feb 2025 {first.sum()} {' '.join(rates)}" in text
         # December's last cases have reached no age, so nothing is told of the others.
         assert re.search(r"Nov 2025 to Dec 2025 \d+( not yet){6}", text)
+    else:
+        assert f"2024-12-30 to 2025-03-02 {(rows.d <= '2025-03-02').sum()} " in text
     if by == MONTHS:
         assert re.search(r"yes Oct 2025 .* in part Nov 2025 .* no Dec", text_of(file, "periods"))
 

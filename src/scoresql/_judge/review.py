@@ -12,6 +12,7 @@ from scoresql._judge import maturity
 from scoresql._judge.causes import Fault, clustered, is_large_enough
 from scoresql._judge.changes import pooled
 from scoresql._judge.checks import bands, challengers, peers, ranking, spells
+from scoresql._judge.claims import Kind
 from scoresql._judge.diagnosis import Verdict
 from scoresql._judge.findings import NEAR_CHANCE, Finding, Segment, Standard
 from scoresql._judge.history import History
@@ -22,6 +23,7 @@ Groups = Sequence[tuple[Row, History]]
 # The checks of spells, groups, bands, grades, and of segments twice.
 _LOOKS = 6
 _FEWEST_OF_CLASS = 10
+_LATELY = Kind("Since {since}, {fault}", *ranking.BY_LEVEL)
 _MOST_NAMED = 3
 # A grade has one score by design, and its rows hardly any order.
 _NOT_INSIDE_GRADES = ("ranking", "score_shift")
@@ -64,12 +66,14 @@ def reviewed(evidence: Evidence, limits: Limits) -> list[Verdict]:
         ]
     named = {(one.check, one.name) for one in found if one.finding.is_fault}
     further = [*_of_challengers(evidence, standard)]
-    if ("ranking", "") not in named:
-        spell = spells.judged(maturity.mature(evidence.whole, limits), standard)
-        further += [Verdict({}, "ranking", None, spell)] if spell else []
-        further += _ranking_of_segments(() if evidence.young else evidence.segments, standard)
     if not has_grades:
         further += _ranking_of_groups(evidence.groups, standard)
+    if ("ranking", "") not in named:
+        # One group's collapse makes all rows seem to slide.
+        is_explained = any(one.check == "ranking" and one.finding.since for one in further)
+        spell = spells.judged(maturity.mature(evidence.whole, limits), standard)
+        further += [Verdict({}, "ranking", None, spell)] if spell and not is_explained else []
+        further += _ranking_of_segments(() if evidence.young else evidence.segments, standard)
     further += _calibration_of_parts(evidence, ("calibration", "") in named, standard)
     found += [
         replace(one, finding=maturity.doubted(one.check, one.finding, evidence.whole))
@@ -178,19 +182,29 @@ def _of_challengers(evidence: Evidence, standard: Standard) -> Iterator[Verdict]
 
 
 def _ranking_of_groups(groups: Groups, standard: Standard) -> Iterator[Verdict]:
+    """In all periods, or else in the latest, as a few periods show no group's own usual level."""
     sized = [
-        (group, mature.area(series.places), pooled(series)[1])
+        (group, mature, series)
         for group, history in groups
         if history.counts.smaller_class >= _FEWEST_OF_CLASS
         if (series := ranking.series_of(mature := maturity.mature(history, standard.limits)))
     ]
     if not sized:
         return
-    areas, variances = np.array([figures for _, *figures in sized]).T
-    found = peers.judged(areas, variances, "groups", peers.GROUP_GAP, standard)
-    for (group, *_), finding in zip(sized, found, strict=True):
-        if finding.is_fault:
-            yield Verdict(group, "ranking", None, finding)
+
+    def judged(first: int) -> list[Finding]:
+        figures = [(one.area(own[first:].places), pooled(own[first:])[1]) for _, one, own in sized]
+        areas, variances = np.array(figures).T
+        return peers.judged(areas, variances, "groups", peers.GROUP_GAP, standard)
+
+    for (group, history, series), always, lately in zip(sized, judged(0), judged(-1), strict=True):
+        is_short = 1 < len(series) <= 2 * history.least_history
+        if is_short and lately.status == "fail" and always.status != "fail":
+            since = history.start(series.places[-1])
+            claim = _LATELY(fault=lately.claim, since=since, **lately.claim.figures)
+            yield Verdict(group, "ranking", None, replace(lately, claim=claim, since=since))
+        elif always.is_fault:
+            yield Verdict(group, "ranking", None, always)
 
 
 def _ranking_of_segments(segments: Sequence[Row], standard: Standard) -> Iterator[Verdict]:

@@ -35,7 +35,7 @@ _KEYS = Kind(
     "repeated_keys",
 )
 _DISTINCT = Kind("No id repeats in the latest days")
-_NO_SIGN = Kind("No day seems to have been loaded twice, and with an `id` single rows would show")
+_NO_SIGN = Kind("No rows seem to have been loaded twice, although single copies need an `id`")
 
 
 def evidence(weights: Array, cells: Array, count: int) -> Array:

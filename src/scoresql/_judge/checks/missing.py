@@ -16,7 +16,7 @@ from scoresql._judge.segments import departures
 _FEWEST_ROWS = 20
 
 _SHARE = "{subject} is missing in {share:%} of the rows"
-_OF_FAULT = "{whom}", "lacks many values", "missing_values"
+_OF_FAULT = "{whom}", "has many missing inputs or scores", "missing_values"
 _USUAL = Kind(_SHARE)
 _HIGH = Kind(_SHARE, *_OF_FAULT)
 _ROSE = Kind(_SHARE + "{segment:for}{since:since}, against {usual:%} {against}", *_OF_FAULT)

@@ -19,7 +19,7 @@ _SPELL = Kind(
     "find out what happened then",
     "ranked badly for a time",
 )
-_SLID = Kind(
+SLID = Kind(
     "AUC has slid since {since}, along a line from {was:.3f} to {auc:.3f}",
     "look at the features for the cause, or retrain the model",
     "{level.fault}",
@@ -65,6 +65,6 @@ def _slide(history: History, series: Series, extra: float, standard: Standard) -
     slope = (weights * ages) @ series.values / spread
     was, area = np.clip(mean + slope * ages[[0, -1]], 0, 1)
     size, since = (was - area) / standard.limits.ranking, history.start(series.places[0])
-    claim = _SLID(auc=area, was=was, since=since, level=level_of(area, math.inf))
+    claim = SLID(auc=area, was=was, since=since, level=level_of(area, math.inf))
     is_sure = -float(slope) * math.sqrt(spread) > standard.bar()
     return Finding(graded(is_sure, size), claim, area, was, since, size)

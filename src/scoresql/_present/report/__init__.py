@@ -31,6 +31,7 @@ def page(found: findings.Findings) -> str:
         verdict=verdict,
         answers=answers,
         check_names=wording.CHECK_NAMES,
+        trends=trends,
         evidence=trends.of_faults(found),
         light=light,
         explain=Terms(found.brief.limits),

@@ -84,6 +84,8 @@ def fairness(found: Findings) -> str:
             "threshold that is in use."
         )
         return f"{empty} {gaps}" if apart else empty
+    if all(len(rows) < 2 for rows in found.fairness.values()):
+        return "There is nothing to compare: no attribute has two values with enough cases."
     if apart:
         return f"Not at the threshold {threshold}. {gaps}"
     return f"Yes, at the threshold {threshold}: every group meets the four-fifths rule."

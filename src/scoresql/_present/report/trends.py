@@ -7,9 +7,11 @@ import numpy as np
 
 from scoresql._judge.checks.calibration import TOP_OFF
 from scoresql._judge.checks.shift import over_time
+from scoresql._judge.checks.spells import SLID
 from scoresql._judge.diagnosis import Verdict
 from scoresql._judge.history import History, date_of
 from scoresql._judge.maturity import mature
+from scoresql._judge.schedule import calendar
 from scoresql._metrics.request import group_name
 from scoresql._present.kit.axes import Chart, Point, Ticks, percent_ticks, ticks
 from scoresql._present.kit.wording import fixed, percent, period_label
@@ -17,6 +19,11 @@ from scoresql._present.report.findings import FEWEST_CASES, Findings, Row
 from scoresql._present.report.order import in_natural_order, time_group
 
 _MOST_LINES = 6
+# What the chart of each check's fault shows.
+MEASURES = {"ranking": "AUC", "calibration": "Share that is positive", "missing": "Share missing"}
+MEASURES |= {"labels": "Share labelled"} | dict.fromkeys(
+    ("freshness", "volume", "duplicates"), "Rows"
+)
 
 
 def of(found: Findings) -> dict[str, Chart]:
@@ -24,17 +31,50 @@ def of(found: Findings) -> dict[str, Chart]:
 
 
 def of_faults(found: Findings) -> list[tuple[Verdict, Chart]]:
-    """The judged figure in each period, for each dated fault of ranking or calibration."""
+    """The judged figure in each period, for each dated fault of those checks."""
     if not found.evidence:
         return []
     histories = {id(group): history for group, history in found.evidence.groups}
     return [
         (one, chart)
         for one in found.faults
-        if one.finding.since and one.check in ("ranking", "calibration")
+        if one.finding.since and one.check in MEASURES
         if (history := histories.get(id(one.group), found.evidence.whole))
-        if (chart := _of_fault(one, mature(history, found.brief.limits)))
+        if (
+            chart := _of_fault(one, mature(history, found.brief.limits))
+            if one.check in ("ranking", "calibration")
+            else _of_feed(one, history)
+        )
     ]
+
+
+def _of_feed(verdict: Verdict, history: History) -> Chart | None:
+    if not history.period:
+        return None
+    counts, filled = history.daily, history.daily.scored
+    if verdict.feature:
+        filled = np.diff(history.daily_shares[verdict.feature].tallies)[:, 0]
+    if segment := verdict.finding.segment:
+        segments = history.segments[segment.feature]
+        column, profile = segments.names.index(segment.name), segments.profile(verdict.feature)
+        counts = segments.counts_of(column)
+        filled = np.nan_to_num(profile.filled[:, column]) if profile else counts.rows
+    days, rows = history.starts, history.by_period(counts.rows)
+    if verdict.check in ("missing", "labels"):
+        part = counts.labelled if verdict.check == "labels" else counts.rows - filled
+        is_shown = rows >= FEWEST_CASES
+        days, values = days[is_shown], history.by_period(part)[is_shown] / rows[is_shown]
+        y_ticks = percent_ticks(values.max(initial=0))
+    else:
+        # With the periods that have no rows.
+        every = calendar(history).starts
+        values = (every[:, None] == days) @ rows
+        days, y_ticks = every, ticks(0, max(5, rows.max()), "{:,.0f}")
+    if not len(days):
+        return None
+    axis = _axis([(day, period_label(date_of(day), history.period)) for day in days.tolist()])
+    points = list(zip(days.tolist(), values.tolist(), strict=True))
+    return Chart({verdict.feature or MEASURES[verdict.check]: points}, axis[0], y_ticks, axis[1])
 
 
 def _of_fault(verdict: Verdict, history: History) -> Chart | None:
@@ -62,6 +102,8 @@ def _of_fault(verdict: Verdict, history: History) -> Chart | None:
     first, end = finding.since.toordinal(), finding.until.toordinal() - 1 if finding.until else 1e9
     ends = [day for day in days if first <= day <= end] or [first]
     level = [(day, finding.value or 0) for day in (ends[0], ends[-1])]
+    if finding.claim.kind is SLID:
+        level[0] = ends[0], finding.expected or 0
     if verdict.check == "ranking":
         name = f"The finding: {fixed(finding.value, 2 if segment else 3)}"
         return _areas({"AUC": line(areas), name: level}, axis, [])

@@ -70,6 +70,8 @@ class Question:
             found |= dict.fromkeys(
                 ("freshness", "volume", "labels", "decisions"), "there is no Period in `by`"
             )
+        if not (cases.period or cases.label_table) and self.id is None:
+            found["duplicates"] = "there is neither a Period in `by` nor an `id`"
         if not cases.period and not self.baseline:
             reason = "there is neither a Period in `by` nor a `baseline`"
             found |= dict.fromkeys(("values", "score_shift", "feature_shift"), reason)

@@ -1,5 +1,6 @@
 """The vintages of a report that has a horizon and the dates of events."""
 
+import datetime as dt
 import math
 from dataclasses import replace
 
@@ -30,7 +31,9 @@ def gathered(ask: QueryRunner, cases: Cases) -> list[Row]:
     length, found = math.ceil(len(starts) / _MOST_COHORTS) or 1, []
     for first in range(0, len(starts), length):
         cohort = starts[first : first + length]
-        name = " to ".join(dict.fromkeys(period_label(cohort[end], period) for end in (0, -1)))
+        # A week is known by its first day, but the cohort goes on to its last.
+        ends = cohort[0], cohort[-1] + dt.timedelta(6 * (period.every == "week"))
+        name = " to ".join(dict.fromkeys(period_label(day, period) for day in ends))
         own = [row for row in rows if row["period"] in cohort and row["n"]]
         size = sum(row["n"] for row in own if row["age"] == 0)
         for age in ages if size >= FEWEST_CASES else ():
