@@ -22,6 +22,11 @@ class Run(NamedTuple):
     status: Status
 
 
+def spells_of(flags: Array) -> Array:
+    """A row for each spell of true flags: its first place, and the one after its last."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
 def odd_run(is_odd: Array, is_judged: Array, least_days: int, is_plain: Array) -> Run | None:
     """It fails if the earlier days make it very unlikely, which as a rule takes two days in a row.
     One is enough if that day `is_plain`: beyond doubt, and no earlier day was odd."""
@@ -32,8 +37,7 @@ def odd_run(is_odd: Array, is_judged: Array, least_days: int, is_plain: Array) -
     first = np.flatnonzero(~flags)[-1] + 1
     if first < least_days or len(flags) - first > LONGEST_RUN:
         return None
-    edges = np.flatnonzero(np.diff(flags[:first], prepend=False, append=False))
-    lengths = np.sort(edges[1::2] - edges[::2])
+    lengths = np.sort(np.diff(spells_of(flags[:first]))[:, 0])
     # One old outage is no rhythm.
     count = lengths[:-1].sum()
     if count > _COMMON * first or lengths.sum() > first / 2:

@@ -9,6 +9,7 @@ from scoresql._judge.bands import Array
 from scoresql._judge.claims import Kind
 from scoresql._judge.findings import Finding, Standard, graded, worst
 from scoresql._judge.history import History
+from scoresql._judge.runs import spells_of
 
 # Ids are compared in the latest so many days. What is older has had its alarm.
 LATEST_DAYS = 14
@@ -35,7 +36,7 @@ _KEYS = Kind(
     "repeated_keys",
 )
 _DISTINCT = Kind("No id repeats in the latest days")
-_NO_SIGN = Kind("No rows seem to have been loaded twice, although single copies need an `id`")
+_NO_SIGN = Kind("No load seems to have run twice. To find single repeated rows, name an `id`")
 
 
 def evidence(weights: Array, cells: Array, count: int) -> Array:
@@ -106,8 +107,7 @@ def _repeats(history: History) -> Array:
 def _doubled(history: History, marks: Array, rows: Array) -> Finding | None:
     """The latest run of days that bear the mark, unless the days before it do so by design."""
     places = np.flatnonzero(marks)
-    edges = np.flatnonzero(np.diff(marks[places] > 0, prepend=False, append=False)).reshape(-1, 2)
-    for first, end in edges[::-1]:
+    for first, end in spells_of(marks[places] > 0)[::-1]:
         days = places[first:end]
         if days[-1] >= len(marks) - LATEST_DAYS and marks[days].sum() >= _SURE:
             if first < history.least_days or np.mean(marks[places[:first]] > 0) > 0.3:
