@@ -10,6 +10,7 @@ import numpy as np
 
 from scoresql._judge.bands import Array
 from scoresql._judge.findings import Standard
+from scoresql._judge.runs import spells_of
 
 # Neighbouring starts share most of their rows, so a scan of all is worth about so many tries.
 _SCAN_TRIES = 20
@@ -52,8 +53,7 @@ class Change:
         is_past = self.series.places < self.first
         past = self.series[is_past]
         is_alike = (past.values - pooled(self.usual)[0]) / self.shift > 0.75
-        spells = np.flatnonzero(np.diff(is_alike, prepend=False, append=False)).reshape(-1, 2)
-        if len(spells) == 1 and is_alike.mean() < 1 / 3:
+        if len(spells_of(is_alike)) == 1 and is_alike.mean() < 1 / 3:
             past = past[~is_alike]
         return past, self.series[~is_past]
 
@@ -79,6 +79,9 @@ class Change:
         is_alike = gaps > np.maximum(0.6 * abs(self.shift), 4 * np.sqrt(past.variances))
         spells = np.count_nonzero(np.diff(is_alike, prepend=False)) // 2
         return bool(spells < 2 or (2 * is_alike.mean()) ** min(len(later), 4) < _RARE)
+
+    def may_fail(self, standard: Standard, check: str) -> bool:
+        return self.is_beyond_history() or standard.limits.asks(check)
 
     @property
     def is_step(self) -> bool:

@@ -18,7 +18,7 @@ from scoresql._model.period import LENGTHS, Period
 from scoresql._model.probabilities import are_probabilities
 
 _FAR_ODDS, _TOP = 12, 0.03
-_EPOCH = dt.date(1970, 1, 1).toordinal()
+EPOCH = dt.date(1970, 1, 1).toordinal()
 
 
 def date_of(day: Any) -> dt.date:
@@ -134,13 +134,13 @@ class History:
         unit, length = LENGTHS.get(self.unit, ("day", 1))
         if unit == "day":
             return (days - 1) // length
-        return np.asarray(days - _EPOCH).astype("M8[D]").astype("M8[M]").astype(int) // length
+        return np.asarray(days - EPOCH).astype("M8[D]").astype("M8[M]").astype(int) // length
 
     def first_day_of(self, numbers: Any) -> Any:
         unit, length = LENGTHS.get(self.unit, ("day", 1))
         if unit == "day":
             return numbers * length + 1
-        return np.asarray(numbers * length).astype("M8[M]").astype("M8[D]").astype(int) + _EPOCH
+        return np.asarray(numbers * length).astype("M8[M]").astype("M8[D]").astype(int) + EPOCH
 
     @cached_property
     def _firsts(self) -> Array:

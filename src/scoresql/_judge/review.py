@@ -13,13 +13,12 @@ from scoresql._judge.causes import Fault, clustered, is_large_enough
 from scoresql._judge.changes import pooled
 from scoresql._judge.checks import bands, challengers, peers, ranking, spells
 from scoresql._judge.claims import Kind
-from scoresql._judge.diagnosis import Verdict
+from scoresql._judge.diagnosis import Groups, Verdict
 from scoresql._judge.findings import NEAR_CHANCE, Finding, Segment, Standard
 from scoresql._judge.history import History
 from scoresql._judge.limits import Limits
 
 Row = Mapping[str, Any]
-Groups = Sequence[tuple[Row, History]]
 # The checks of spells, groups, bands, grades, and of segments twice.
 _LOOKS = 6
 _FEWEST_OF_CLASS = 10

@@ -7,7 +7,7 @@ import numpy as np
 from scoresql._judge.bands import Array
 from scoresql._judge.changes import Change, Series, changes, pooled
 from scoresql._judge.findings import Standard
-from scoresql._judge.history import History
+from scoresql._judge.history import EPOCH, History
 
 # No schedule reaches further back, and a stray old date must cost nothing.
 MOST_PERIODS = 800
@@ -81,7 +81,7 @@ def leeway(starts: Array, rows: Array, unit: str, first: int) -> tuple[Array, Ar
         np.where(places >= lag, ratios[(places - lag).clip(0)], 1) for lag in _YEAR.get(unit, ())
     ]
     if unit == "day":
-        dates = (starts - 719163).astype("M8[D]")
+        dates = (starts - EPOCH).astype("M8[D]")
         months = dates.astype("M8[M]")
         for key in (dates - months, dates - (months + 1)):
             ages = places[:, None] - np.arange(len(starts))

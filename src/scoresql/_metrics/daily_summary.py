@@ -161,10 +161,12 @@ def decisions(cases: Cases, threshold: float | None) -> Request:
     return Request(_DECISIONS, statement, _scored(_with_feature(cases, None)), Layout({}))
 
 
-def counts_of(cases: Cases, part: Part) -> Request:
+def counts_of(cases: Cases, part: Part, resolution: int, only: Mapping[str, Any]) -> Request:
     if part.kind == "profiles":
         return profiles(cases, str(part.feature))
-    return decisions(cases, part.threshold) if part.kind == "decisions" else bands(cases, part)
+    if part.kind == "decisions":
+        return decisions(cases, part.threshold)
+    return bands(cases, part, resolution, only)
 
 
 def repeats(cases: Cases, id: Column) -> Request:

@@ -73,7 +73,9 @@ def _findings(history: History, standard: Standard) -> Iterator[Finding]:
         latest, usual = (periods[one.places].sum() for one in (now, change.usual))
         is_worse = abs(_log_odds_ratio(latest)) > abs(_log_odds_ratio(usual))
         found = _finding(latest, history.start(change.first), is_worse, 0.55, standard)
-        found = replace(found, status=capped(found.status, _may_fail(change, standard)))
+        found = replace(
+            found, status=capped(found.status, change.may_fail(standard, "calibration"))
+        )
         yield mix.explained(found, history, change, mix.errors) if found.is_fault else found
     yield from _of_top(history, standard)
     mean, variance = pooled(now, extra_variance(now))
@@ -171,7 +173,9 @@ def _parts_off(
             and abs(observed - predicted) * latest.effective_labelled >= _FEWEST_OF_CLASS
         )
         is_large = size >= (1.5 if change.periods > 2 else 2) or standard.limits.asks("calibration")
-        status = capped(graded(is_sure, size), is_large and _may_fail(change, standard))
+        status = capped(
+            graded(is_sure, size), is_large and change.may_fail(standard, "calibration")
+        )
         if status != "ok":
             yield (
                 column,
@@ -180,10 +184,6 @@ def _parts_off(
                     status, claim_of(PART_OFF, observed, predicted), observed, predicted, None, size
                 ),
             )
-
-
-def _may_fail(change: Change, standard: Standard) -> bool:
-    return change.is_beyond_history() or standard.limits.asks("calibration")
 
 
 def _finding(

@@ -70,7 +70,7 @@ def _changed(
         size = (before - after if figure else abs(before - after)) / math.log(
             standard.limits.decisions
         )
-        may_fail = change.is_beyond_history() or standard.limits.asks("decisions")
+        may_fail = change.may_fail(standard, "decisions")
         if (status := capped(graded(True, size), may_fail)) != "ok":
             (was, now), since = (some / every for some, every in sums), history.start(change.first)
             claim = (_FELL if figure else _FLAGGED)(figure=figure, now=now, was=was, since=since)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scoresql._judge.changes import Change, Series, angles, extra_variance, pooled, share_series
+from scoresql._judge.changes import Series, angles, extra_variance, pooled, share_series
 from scoresql._judge.claims import Kind, about
 from scoresql._judge.findings import Finding, Standard, capped, graded, worst
 from scoresql._judge.history import History
@@ -53,7 +53,7 @@ def _findings(history: History, standard: Standard, feature: str | None) -> Iter
     for change in unseasonal(history, series, standard):
         now = change.now
         found = finding(share_in(change.usual), "before", True, change.first)
-        yield replace(found, status=capped(found.status, _may_fail(change, standard)))
+        yield replace(found, status=capped(found.status, change.may_fail(standard, "missing")))
     mean, variance = pooled(now, extra_variance(now))
     if history.baseline and (base := _series(history.baseline, feature)):
         was, of_base = pooled(base)
@@ -99,12 +99,8 @@ def inside(history: History, standard: Standard, feature: str | None) -> Iterato
             )
             # A part is noisier than the whole, so it warns from where the whole would fail.
             size = (share - usual) / limit / 2
-            status = capped(graded(True, size), _may_fail(change, standard))
+            status = capped(graded(True, size), change.may_fail(standard, "missing"))
             yield Finding(status, claim, share, usual, since, size, segment=segment)
-
-
-def _may_fail(change: Change, standard: Standard) -> bool:
-    return change.is_beyond_history() or standard.limits.asks("missing")
 
 
 def _series(history: History, feature: str | None) -> Series:

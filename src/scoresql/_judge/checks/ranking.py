@@ -122,7 +122,7 @@ def inside(history: History, standard: Standard) -> Iterator[Finding]:
             size = 5 if level.kind is _LEAKS else min(was - area, -change.shift) / limit / 2
             if column not in perfect and (is_plain or history.days[change.now.places[-1]] <= ripe):
                 segment = segments.segment(column, change.now.places, change.shift)
-                may_fail = is_plain or (segment.is_large and _may_fail(change, standard))
+                may_fail = is_plain or (segment.is_large and change.may_fail(standard, "ranking"))
                 since = history.start_of_day(change.first)
                 level = _WEAKER_INSIDE() if level.kind is WEAKER else level
                 claim = _INSIDE(segment=segment, auc=area, was=was, since=since, level=level)
@@ -168,10 +168,6 @@ def _perfect(history: History, segments: Segments) -> Iterator[tuple[int, Findin
             )
 
 
-def _may_fail(change: Change, standard: Standard) -> bool:
-    return change.is_beyond_history() or standard.limits.asks("ranking")
-
-
 def _level_after(area: float, was: float, margin: float, counts: Counts, change: Change) -> Claim:
     if area > 0.95 and 1 - area < (1 - was) / 4 and area - was > 0.03:
         return _LEAKS()
@@ -200,12 +196,14 @@ def _findings(history: History, standard: Standard) -> Iterator[Finding | None]:
             level = _WEAKER_OF_LATE()
         figures = {"auc": area, "was": was, "since": since, "against": "before", "level": level}
         if level.kind is _LEAKS:
-            status = capped("fail", area > 0.99 or _may_fail(change, standard))
+            status = capped("fail", area > 0.99 or change.may_fail(standard, "ranking"))
             yield Finding(status, _FELL(**figures, moved="jumped"), area, was, since, 5)
         elif (
             found := _fall(area, pooled(now)[1], was, "before", since, change.shift < 0, standard)
         ) and found.is_fault:
-            status = capped(found.status, area < NEAR_CHANCE or _may_fail(change, standard))
+            status = capped(
+                found.status, area < NEAR_CHANCE or change.may_fail(standard, "ranking")
+            )
             found = replace(found, status=status, claim=_FELL(**figures, moved="fallen"))
             yield (
                 mix.explained(found, history, change, mix.areas) if level.kind is WEAKER else found

@@ -98,10 +98,7 @@ class Counter:
         self, part: Part, resolution: int, wanted: Mapping[Group, Collection[int]]
     ) -> dict[Group, Entries]:
         cases, only = self._narrowed(wanted)
-        request = daily_summary.counts_of(cases, part)
-        names, rows = self._fetch(
-            daily_summary.bands(cases, part, resolution, only) if part.has_bands else request
-        )
+        names, rows = self._fetch(daily_summary.counts_of(cases, part, resolution, only))
         if len(rows) > _MOST_LINES:
             raise _too_large(
                 f"too many values of {part.feature or 'the score'} for each group and day"

@@ -6,8 +6,9 @@ from itertools import accumulate
 
 from scoresql._engines.connect import Database
 from scoresql._engines.session import Session
+from scoresql._judge.diagnosis import Groups
 from scoresql._judge.maturity import swaying_labels
-from scoresql._judge.review import Evidence, Groups, are_score_bands
+from scoresql._judge.review import Evidence, are_score_bands
 from scoresql._metrics.request import Request
 from scoresql._model.cases import Cases, Estimate
 from scoresql._model.errors import ExtremeWeightsError, ScoreSqlError

@@ -3,10 +3,9 @@
 import datetime as dt
 from dataclasses import replace
 
-from scoresql._judge.diagnosis import Verdict
+from scoresql._judge.diagnosis import Groups, Verdict
 from scoresql._judge.history import History
 from scoresql._judge.maturity import Young, swaying_labels
-from scoresql._judge.review import Groups
 from scoresql._model.cases import Cases, Features, Group
 from scoresql._model.horizon import Maturity
 from scoresql._model.period import Period
