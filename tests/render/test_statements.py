@@ -35,7 +35,7 @@ def test_the_statements_of_two_sources_or_many_features_are_short():
     for query, most in [
         (scores.stability(baseline), 120),
         (scores.information(features), 120),
-        (scores.drift(features, baseline), 170),
+        (scores.drift(features, baseline), 172),
         (scores.change(baseline), 170),
         (scores.segments(features), 210),
         (Classes("scores", label="y", probabilities={"a": "p_a", "b": "p_b"}).summary(), 190),

@@ -50,7 +50,7 @@ class DuckDB(Dialect):
     name = "duckdb"
     title = "DuckDB"
     grammar = "duckdb"
-    plans = ("ranks", "bands", "tallies")
+    plans = ("feature_sets", "ranks", "bands", "tallies")
     evidence = "scoresql's tests run this SQL on DuckDB, and compare with scikit-learn."
     client = "duckdb DATABASE -f {}"
     reads_files = True

@@ -21,7 +21,7 @@ from scoresql._steps.step import Step
 # row that has a value adds as much to each measure.
 Need = Literal[
     "pairs", "corners", "pieces", "points_where", "every_point", "curve_of", "paired",
-    "value_counts", "value_rows", "feature_counts", "first_rows",
+    "value_counts", "value_rows", "feature_bins", "feature_counts", "first_rows",
 ]  # fmt: skip
 
 

@@ -1,7 +1,6 @@
 """Where the model is weak."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -20,16 +19,14 @@ from scoresql._model.columns import amounts, intervals, names, rates, wholes
 from scoresql._model.errors import ScoreSqlWarning
 from scoresql._model.metric import Answer, Metric, Option
 from scoresql._steps import delong
-from scoresql._steps.bins import Edges as BinEdges
-from scoresql._steps.bins import binned
 from scoresql._steps.checks import with_checks
-from scoresql._steps.features import feature_values
+from scoresql._steps.features import FeatureEdges, FeatureRows
 from scoresql._steps.groups import Match
 from scoresql._steps.measures import maxima, measures, merged, minima, sums, total
 from scoresql._steps.plans.portable import Plan
 from scoresql._steps.quantiles import Quantiles
 from scoresql._steps.reading import Source
-from scoresql._steps.step import Step, macro, step
+from scoresql._steps.step import Step, step
 
 
 def request(
@@ -67,19 +64,19 @@ def request(
             columns | rates("prevalence mean_score roc_auc") | intervals("roc_auc"),
             if_empty=ScoreSqlWarning(f"No segment has {min_cases} usable rows. Lower `min_cases`."),
         ),
-        needs=("pieces", "value_rows"),
+        needs=("pieces", "value_rows", "feature_bins"),
         checks=Checks(squares=True),
     )
 
 
 def _statement(source: Source, plan: Plan, *, bins: int, min_cases: int, z: float) -> Step:
     rows, features, folder = source.read(), source.features, "metrics/validation/segments"
-    values, roles = feature_values(rows, features), rows.roles
-    cut = Quantiles(values, features.ranked_value, total(roles), bins).counts(plan.beside, "lowest")
-    matches = [Match(key, key, rows.by.types.get(key)) for key in values.by.keys]
-    edges = BinEdges(macro("binning.known_edges", bins=cut, edge="lowest"), "lowest", matches)
-    placed = binned(values, features.ranked_value, edges, bool(features.numbers_with_edges))
-    each = replace(values, step=placed, by=values.by.plus(*features.categories, "bin"))
+    wide, roles = FeatureRows(rows, features), rows.roles
+    quantiles = Quantiles(wide.values, features.ranked_value, total(roles), bins)
+    cut = quantiles.of_counts(*plan.beside.feature_value_counts(wide, bins), "lowest")
+    matches = [Match(key, key, rows.by.types.get(key)) for key in rows.by.keys]
+    edges = FeatureEdges(cut, "lowest", matches, bins)
+    each = plan.beside.beside.feature_bins(wide, edges)
     ends = minima("lowest") | maxima("highest") | sums("score_sum", "infinite")
     counted = delong.area_measures(roles) + measures(f"{folder}/ends", ends, roles=roles)
     return step(

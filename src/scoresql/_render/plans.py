@@ -68,9 +68,9 @@ def _is_probed(request: Request) -> bool:
 
 
 def _can_gather(cases: Cases) -> bool:
-    """A view or a filter may leave few rows, so the arrays are tried."""
+    """A filter may leave few of a table's rows, so the arrays are tried."""
     values = cases.profile.rows * max(1, len(cases.features.columns))
-    return cases.is_filtered or values <= TUNING.gathered_values
+    return (cases.is_filtered and cases.profile.is_table) or values <= TUNING.gathered_values
 
 
 def _gathers(request: Request) -> bool:
@@ -81,6 +81,11 @@ def _gathers_values(request: Request) -> bool:
     """One column without groups is counted sooner in bands, by parallel workers."""
     cases = ranked_cases(request)
     return _gathers(request) and bool(cases.by or cases.features.columns)
+
+
+def _has_few_bins(request: Request) -> bool:
+    """Without a binary search, a value is compared with each edge in turn."""
+    return _is_probed(request) and request.options["bins"] <= TUNING.compared_edges
 
 
 def _has_few_groups(request: Request) -> bool:
@@ -107,10 +112,14 @@ _OFFERS = {
         _Offer(SortedArray, ["paired"], _is_plain, _sorts(lambda share: 1 - _smaller(share))),
         _Offer(GroupArrays, ["pairs", "corners", "pieces"], _is_unweighted, _gathers),
         _Offer(SortedValues, ["value_rows"], _is_unweighted, _gathers_values),
+        _Offer(FeatureSets, ["feature_bins"], pays=_is_probed),
         _Offer(FeatureSets, ["feature_counts"], _is_whole, _is_probed),
         _Offer(
             FeatureArrays, ["feature_counts"], pays=lambda r: _is_probed(r) and _can_gather(r.cases)
         ),
+    ],
+    "feature_sets": [
+        _Offer(FeatureSets, ["feature_bins", "feature_counts"], pays=_has_few_bins),
     ],
     "ranks": [
         _Offer(Ranks, ["pairs", "corners"]),
@@ -140,19 +149,18 @@ def depends_on_data(request: Request, dialect: Dialect, requested_plan: str) -> 
 
 
 def header(plan: Plan) -> list[str]:
-    parts = [plan, plan.beside]
-    described = [text for text in dict.fromkeys(part.header for part in parts) if text]
+    described = [text for text in dict.fromkeys(part.header for part in plan.parts) if text]
     if gathers_groups(plan):
         described.append(GATHERING_LIMITS)
     return "\n".join(described).format(**vars(TUNING)).splitlines()
 
 
 def gathers_groups(plan: Plan) -> bool:
-    return plan.gathers_groups or plan.beside.gathers_groups
+    return any(part.gathers_groups for part in plan.parts)
 
 
 def has_size_limit(plan: Plan) -> bool:
-    return plan.has_size_limit or plan.beside.has_size_limit
+    return any(part.has_size_limit for part in plan.parts)
 
 
 @dataclass(frozen=True)

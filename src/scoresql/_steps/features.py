@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from scoresql._model.cases import Cases
 from scoresql._model.dialect import float32, label_text
 from scoresql._model.errors import ScoreSqlError
+from scoresql._steps.groups import Match
 from scoresql._steps.rows import Rows
-from scoresql._steps.step import Fragment, macro, step
+from scoresql._steps.step import Fragment, Step, macro, step
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,12 @@ class FeatureSet:
         return [number for number, feature in enumerate(self.each, 1) if feature.edges]
 
     @property
+    def ranked(self) -> dict[int, Feature]:
+        """By their numbers, the features that are cut at quantiles."""
+        numbered = enumerate(self.each, 1)
+        return {number: one for number, one in numbered if not (one.is_categorical or one.edges)}
+
+    @property
     def numbers_with_special(self) -> list[int]:
         return [number for number, feature in enumerate(self.each, 1) if feature.special]
 
@@ -64,16 +72,42 @@ class FeatureSet:
         return macro("binning.ungiven_value") if self.numbers_with_edges else "feature_value"
 
 
-def feature_values(rows: Rows, features: FeatureSet) -> Rows:
+@dataclass(frozen=True)
+class FeatureEdges:
+    """A step with feature_number, the groups that have edges of their own, and a column of edges,
+    which may hold NULL."""
+
+    step: Step
+    column: str
+    matches: Sequence[Match]
+    # No feature of a group has more edges.
+    most: int
+
+
+def feature_values(rows: Rows, features: FeatureSet, bins: Sequence[Fragment] = ()) -> Rows:
     """Each row once for each feature, which is a further group, with feature_value and the fixed
-    cells."""
+    cells. Where the rows hold each feature's bin already, `bins` reads those."""
+    cells = features.categories if bins else features.fixed_cells
     lists = {
         name: [macro(f"binning.{name}", feature=feature) for feature in features.each]
-        for name in ["feature_value", *features.fixed_cells]
+        for name in ["feature_value", *cells]
     }
+    lists |= {"bin": list(bins)} if bins else {}
     kept = [*rows.by.names, *rows.carried]
     values = step("steps/bins/feature_values", rows=rows.step, kept=kept, lists=lists).row_wise()
     return rows.at(values).split_by("feature_number", copies=len(features.each))
+
+
+@dataclass(frozen=True)
+class FeatureRows:
+    """Rows with a column for each feature."""
+
+    rows: Rows
+    features: FeatureSet
+
+    @cached_property
+    def values(self) -> Rows:
+        return feature_values(self.rows, self.features)
 
 
 def features_of(cases: Cases, other: Cases | None) -> FeatureSet:

@@ -7,7 +7,9 @@ from typing import Literal
 from scoresql._steps.measures import merged
 from scoresql._steps.plans.portable import Plan, Values
 from scoresql._steps.rows import Rows
-from scoresql._steps.step import Fragment, Measures, Step, macro, step
+from scoresql._steps.step import Fragment, Measures, Step, step
+
+Ends = Literal["lowest", "edges"] | None
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,15 @@ class Quantiles:
     # Is the only value of a group bin 2, and closed at both ends?
     closes_constant: bool = False
 
-    def counts(self, plan: Plan, ends: Literal["lowest", "edges"] | None = None) -> Step:
+    def counts(self, plan: Plan, ends: Ends = None) -> Step:
         """Columns: the groups, the cells, quantile and the measures. `ends` adds lowest, or all
         that the edges follow from."""
-        roles, by = self.rows.roles, self.rows.by
-        needed = [name for name in [*roles.required_labels, *roles.values] if name != self.value]
-        value = macro("measure.where_usable", roles=roles, value=self.value, columns=needed)
-        values = Values(self.rows.step, value, by, self.cells)
-        counts, highest = plan.value_counts(values, self.measures, self.bins)
+        values = Values.of(self.rows, self.value, self.cells)
+        return self.of_counts(*plan.value_counts(values, self.measures, self.bins), ends)
+
+    def of_counts(self, counts: Step, highest: str, ends: Ends) -> Step:
+        """The same, from what a plan's `value_counts` gives."""
+        by = self.rows.by
         ranked = step(
             "steps/quantiles/ranked_values",
             counts=counts,
@@ -45,7 +48,7 @@ class Quantiles:
             "steps/quantiles/quantiles",
             ranked=ranked,
             by=by,
-            by_cell=values.by_cell,
+            by_cell=by.plus(*self.cells),
             measures=merged(dict(self.measures.merges)),
             highest=highest,
             ends=ends,

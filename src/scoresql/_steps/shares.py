@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from scoresql._steps.bins import Edges, binned, compared_score
 from scoresql._steps.checks import checked, with_checks
 from scoresql._steps.counts import count
-from scoresql._steps.features import FeatureSet, feature_values
+from scoresql._steps.features import FeatureEdges, FeatureRows, FeatureSet, feature_values
 from scoresql._steps.groups import Groups
 from scoresql._steps.measures import all_squares, maxima, merged, sums, total
 from scoresql._steps.plans.portable import Plan
@@ -62,9 +62,10 @@ class Comparison:
             closes_constant=True,
         )
         cut = quantiles.with_edges(plan)
-        known = fragment("steps/shares/feature_edges", bins=Twice(cut), by=values.by)
-        edges = Edges(known, "low", self.ours.by.matches(self.theirs.by))
-        counts = plan.beside.feature_counts(self.ours, features, edges, self._measures(self.ours))
+        known = step("steps/shares/feature_edges", bins=Twice(cut), by=values.by)
+        edges = FeatureEdges(known, "low", self.ours.by.matches(self.theirs.by), max(2, bins - 1))
+        wide = FeatureRows(self.ours, features)
+        counts = plan.beside.feature_counts(wide, edges, self._measures(self.ours))
         is_whole = self.has_ends or features.numbers_with_edges
         return self._shares(counts, quantiles.with_both_ends(cut) if is_whole else cut, features)
 

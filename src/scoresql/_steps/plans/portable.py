@@ -8,11 +8,12 @@ from scoresql._steps.bins import Edges, binned
 from scoresql._steps.checks import verdict_join, verdict_on
 from scoresql._steps.counts import count
 from scoresql._steps.delong import class_rows, paired_spreads
-from scoresql._steps.features import FeatureSet, feature_values
+from scoresql._steps.features import FeatureEdges, FeatureRows
 from scoresql._steps.groups import Groups, Match
+from scoresql._steps.measures import total
 from scoresql._steps.rolling import by_window
 from scoresql._steps.rows import Rows
-from scoresql._steps.step import Fragment, Measures, Step, Twice, step
+from scoresql._steps.step import Fragment, Measures, Step, Twice, macro, step
 
 # Further columns of a curve, each with what it adds up in a group.
 Totals = Mapping[str, str | Fragment]
@@ -26,6 +27,14 @@ class Values:
     value: Fragment
     by: Groups
     cells: Sequence[str]
+
+    @staticmethod
+    def of(rows: Rows, value: str | Fragment, cells: Sequence[str] = ()) -> "Values":
+        """A row that is left out has no value."""
+        roles = rows.roles
+        needed = [name for name in [*roles.required_labels, *roles.values] if name != value]
+        usable = macro("measure.where_usable", roles=roles, value=value, columns=needed)
+        return Values(rows.step, usable, rows.by, cells)
 
     @property
     def by_cell(self) -> Groups:
@@ -57,6 +66,10 @@ class Plan:
     def beside(self) -> "Plan":
         """The plan for a second part of the statement."""
         return self.second or Plan()
+
+    @property
+    def parts(self) -> list["Plan"]:
+        return [self, *self.second.parts] if self.second else [self]
 
     def curve_of(
         self, rows: Rows, measures: Measures, totals: Totals | None = None, is_checked: bool = False
@@ -123,18 +136,26 @@ class Plan:
         )
         return counts, "lowest"
 
-    def feature_counts(
-        self, rows: Rows, features: FeatureSet, edges: Edges, measures: Measures
-    ) -> Step:
-        """The groups, feature_number, any category, bin and the measures of each cell."""
-        values, feature = (
-            feature_values(rows, features),
-            Match("feature_number", "feature_number", None),
-        )
-        own = replace(edges, matches=[*edges.matches, feature])
+    def feature_value_counts(self, wide: FeatureRows, bins: int) -> tuple[Step, str]:
+        """`value_counts` for the edges of features alone: the measure is total, and the rows
+        without a value may be left out."""
+        values = Values.of(wide.values, wide.features.ranked_value)
+        return self.value_counts(values, total(wide.rows.roles), bins)
+
+    def feature_bins(self, wide: FeatureRows, edges: FeatureEdges) -> Rows:
+        """Each row once for each feature, with feature_value. The further groups are
+        feature_number, any category, and bin."""
+        values, features = wide.values, wide.features
+        known = macro("binning.known_edges", bins=edges.step, edge=edges.column)
+        matches = [*edges.matches, Match("feature_number", "feature_number", None)]
+        own = Edges(known, edges.column, matches)
         placed = binned(values, features.ranked_value, own, bool(features.numbers_with_edges))
-        by = values.by.plus(*features.categories, "bin")
-        return count(placed, by, measures, "bin_counts", "The counts in each bin.")
+        return replace(values, step=placed, by=values.by.plus(*features.categories, "bin"))
+
+    def feature_counts(self, wide: FeatureRows, edges: FeatureEdges, measures: Measures) -> Step:
+        """The groups of `feature_bins`, and the measures."""
+        placed = self.feature_bins(wide, edges)
+        return count(placed.step, placed.by, measures, "bin_counts", "The counts in each bin.")
 
 
 def cumulative(

@@ -11,6 +11,7 @@ class Tuning:
     cached_rows: int = 1_500_000
     # With groups: the values that one process holds in all their arrays, 9 to 18 bytes each.
     gathered_values: int = 30_000_000
+    compared_edges: int = 50
     sample_rows: int = 20_000
     # Above this share of different scores in the sample, GROUP BY would shrink little.
     many_scores: float = 0.6

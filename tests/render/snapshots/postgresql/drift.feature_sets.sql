@@ -1,4 +1,4 @@
--- Plan: one read counts the bins of all features, at any size.
+-- Plan: each row finds its bins of all features at once, at any size.
 WITH
 -- The only step that reads the baseline. NaN counts as missing.
 baseline_cases AS (
@@ -80,26 +80,34 @@ baseline_bins AS MATERIALIZED (
     FROM baseline_gaps
     WINDOW rising AS (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
 ),
--- The edges of each feature as an array.
-baseline_edge_lists AS MATERIALIZED (
-    SELECT
-        ARRAY_AGG(low ORDER BY low) FILTER (WHERE feature_number = 1)
-            AS edges_1,
-        ARRAY_AGG(low ORDER BY low) FILTER (WHERE feature_number = 2)
-            AS edges_2
-    FROM (
-        SELECT feature_number, low FROM baseline_bins WHERE low IS NOT NULL
-        UNION ALL -- The bin of a constant also ends, so that it holds no other value.
-        SELECT feature_number, lowest + 1e-13 * GREATEST(0.01, ABS(lowest)) FROM baseline_bins
-        WHERE value_count = 1 AND ABS(lowest) < 1e99
-    ) edges
-),
 -- The only step that reads the source. NaN counts as missing.
 cases AS (
     SELECT
         NULLIF(CAST(scores.age AS DOUBLE PRECISION), 'NaN') AS feature_1,
         NULLIF(CAST(scores.income AS DOUBLE PRECISION), 'NaN') AS feature_2
     FROM scores
+),
+-- The edges of the baseline's bins. The bin of a constant also ends, so that it holds no other value.
+baseline_feature_edges AS MATERIALIZED (
+    SELECT feature_number, low FROM baseline_bins
+    UNION ALL
+    SELECT feature_number, lowest + 1e-13 * GREATEST(0.01, ABS(lowest)) FROM baseline_bins
+    WHERE value_count = 1 AND ABS(lowest) < 1e99
+),
+-- The edges of each feature as an array.
+baseline_edge_lists AS (
+    SELECT
+        ARRAY(SELECT low FROM baseline_feature_edges WHERE feature_number = 1 AND low IS NOT NULL ORDER BY 1) AS edges_1,
+        ARRAY(SELECT low FROM baseline_feature_edges WHERE feature_number = 2 AND low IS NOT NULL ORDER BY 1) AS edges_2
+),
+-- Each row with its bin of each feature. The bin of a missing value or a category is 0.
+feature_bins AS (
+    SELECT
+        COALESCE(1 + WIDTH_BUCKET(feature_1, COALESCE(edges_1, '{}')), 0) AS bin_1,
+        COALESCE(1 + WIDTH_BUCKET(feature_2, COALESCE(edges_2, '{}')), 0) AS bin_2
+    FROM cases
+    CROSS JOIN baseline_edge_lists
+    OFFSET '0' -- keeps the planner from merging this step into the next
 ),
 -- The counts in each bin of each feature, from one read. A row is not repeated for each feature.
 bin_counts AS (
@@ -110,13 +118,7 @@ bin_counts AS (
         END AS feature_number,
         NULLIF(COALESCE(bin_1, bin_2), 0) AS bin,
         CAST(COUNT(*) AS DOUBLE PRECISION) AS total
-    FROM (
-        SELECT
-            COALESCE(1 + WIDTH_BUCKET(feature_1, COALESCE(edges_1, '{}')), 0) AS bin_1,
-            COALESCE(1 + WIDTH_BUCKET(feature_2, COALESCE(edges_2, '{}')), 0) AS bin_2
-        FROM cases CROSS JOIN baseline_edge_lists
-        OFFSET '0' -- keeps the planner from merging this step into the next
-    ) binned_rows
+    FROM feature_bins
     GROUP BY GROUPING SETS (bin_1, bin_2)
 ),
 -- The kind of each bin: 1 a range, 2 a category, 3 a special value, 4 missing, 5 unseen in the baseline.

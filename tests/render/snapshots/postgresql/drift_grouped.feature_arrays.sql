@@ -82,19 +82,18 @@ baseline_bins AS MATERIALIZED (
     FROM baseline_gaps
     WINDOW rising AS (PARTITION BY feature_number ORDER BY lowest ASC NULLS LAST)
 ),
+-- The edges of the baseline's bins. The bin of a constant also ends, so that it holds no other value.
+baseline_feature_edges AS MATERIALIZED (
+    SELECT feature_number, low FROM baseline_bins
+    UNION ALL
+    SELECT feature_number, lowest + 1e-13 * GREATEST(0.01, ABS(lowest)) FROM baseline_bins
+    WHERE value_count = 1 AND ABS(lowest) < 1e99
+),
 -- The edges of each feature as an array.
 baseline_edge_lists AS MATERIALIZED (
     SELECT
-        ARRAY_AGG(low ORDER BY low) FILTER (WHERE feature_number = 1)
-            AS edges_1,
-        ARRAY_AGG(low ORDER BY low) FILTER (WHERE feature_number = 2)
-            AS edges_2
-    FROM (
-        SELECT feature_number, low FROM baseline_bins WHERE low IS NOT NULL
-        UNION ALL -- The bin of a constant also ends, so that it holds no other value.
-        SELECT feature_number, lowest + 1e-13 * GREATEST(0.01, ABS(lowest)) FROM baseline_bins
-        WHERE value_count = 1 AND ABS(lowest) < 1e99
-    ) edges
+        ARRAY(SELECT low FROM baseline_feature_edges WHERE feature_number = 1 AND low IS NOT NULL ORDER BY 1) AS edges_1,
+        ARRAY(SELECT low FROM baseline_feature_edges WHERE feature_number = 2 AND low IS NOT NULL ORDER BY 1) AS edges_2
 ),
 -- The only step that reads the source. NaN counts as missing.
 cases AS (
@@ -143,7 +142,7 @@ bin_counts AS MATERIALIZED (
                     UNNEST(feature_2_list) AS feature_2
             ) group_rows
             OFFSET '0' -- keeps the planner from merging this step into the next
-        ) binned_rows
+        ) feature_bins
         GROUP BY GROUPING SETS (bin_1, bin_2)
     ) cells
     WHERE rows_read <= 15000000
