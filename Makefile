@@ -26,7 +26,7 @@ test-postgresql: .venv-test/ready
 	[ -d .venv-postgresql$(RELEASE) ] || micromamba create --quiet --yes \
 		--prefix "$(CURDIR)/.venv-postgresql$(RELEASE)" -c conda-forge postgresql=$(RELEASE) tzdata
 	PATH="$(CURDIR)/.venv-postgresql$(RELEASE)/bin:$$PATH" .venv-test/bin/pytest -n auto -m "not slow" \
-		-k "pg or procedure" tests/metrics tests/api/test_selftest.py tests/cli/test_procedure.py $(ARGS)
+		-k "pg or procedure" tests/metrics tests/run/test_plans.py tests/api/test_selftest.py tests/cli/test_procedure.py $(ARGS)
 
 lint: .venv-test/ready
 	.venv-test/bin/ruff check .

@@ -101,6 +101,30 @@ def test_the_arrays_of_groups_give_all_rows_or_none(pg, monkeypatch, call, most)
         assert [row[-1] for row in printed] == pytest.approx([[*w.values()][-1] for w in wanted])
 
 
+@pytest.mark.parametrize("call", [Scores.auc, Scores.summary])
+@pytest.mark.parametrize("most", [20, ROWS])
+def test_a_view_is_computed_twice_on_either_side_of_the_limit(pg, monkeypatch, caplog, call, most):
+    rows, view = table(), new_name()
+    source = rows.on(pg)._cases.source
+    pg.execute(f"ANALYZE {source}")
+    pg.execute(f"CREATE VIEW {view} AS SELECT * FROM {source}")
+    monkeypatch.setattr(TUNING, "array_rows", most)
+    monkeypatch.setattr(TUNING, "gathered_values", most)
+    with caplog.at_level(logging.INFO, "scoresql"):
+        [found] = pg.rows(call(Scores(view, label="label", score="score")))
+    assert found["roc_auc"] == pytest.approx(areas(rows)[0]["roc_auc"])
+    sent = [text for text in caplog.messages if f"FROM {view}" in text]
+    computing = [text for text in sent if "EXPLAIN" not in text and "LIMIT 0" not in text]
+    assert len(computing) == 2
+    assert ("ARRAY(" in computing[1]) == (most == ROWS)
+
+
+def test_groups_are_gathered_in_parallel_where_the_server_can(pg):
+    [(release,)] = pg.execute("SELECT CURRENT_SETTING('server_version_num')::INT / 10000")
+    statement = table(groups=3).on(pg).auc().sql("postgresql", db=pg.engine)
+    assert ("LIMIT" in statement) == (release < 16)
+
+
 def test_only_a_statement_that_gathers_arrays_gets_more_memory(pg):
     scores = table(groups=3).on(pg)
     source, seen = scores._cases.source, Sql("CURRENT_SETTING('work_mem')")

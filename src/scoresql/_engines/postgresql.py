@@ -14,6 +14,7 @@ from scoresql._model.cases import Cases
 from scoresql._model.dialect import Dialect
 from scoresql._model.errors import ScoreSqlError
 from scoresql._render.templates import fill
+from scoresql._render.tokens import protected
 
 _TYPES = {
     **dict.fromkeys(["int2", "int4", "int8"], "integer"),
@@ -85,6 +86,14 @@ class Session(LinkedSession):
         whole = ".".join(map(self.dialect.identifier, name))
         found = self.fetch(fill(self._sql.table_size, {"whole": whole})).rows
         return max(0, found[0][0]) if found else None
+
+    def expected_rows(self, query: str) -> float:
+        top_node = self.fetch(fill(self._sql.explain, protected(query, self.dialect))).rows[0][0]
+        return float(re.findall(r" rows=(\d+) ", top_node)[-1])
+
+    @property
+    def gathers_in_parallel(self) -> bool:
+        return bool(self._driver.info.server_version >= 160000)
 
     def can_stage(self) -> bool:
         return bool(self.fetch(self._sql.may_stage).rows[0][0])

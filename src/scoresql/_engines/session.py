@@ -140,6 +140,14 @@ class Session(ABC):
         """The estimated rows of a table. None for a view, or if the engine has no use for it."""
         return None
 
+    def expected_rows(self, query: str) -> float:
+        """The planner's guess of a query's rows, or 0 if the engine has no use for it."""
+        return 0
+
+    @property
+    def gathers_in_parallel(self) -> bool:
+        return False
+
     def columns_without_default(self, save: BaseSave) -> list[str]:
         """Those of a table that an INSERT which does not name them leaves NULL."""
         statement = fill(save_macros(self.dialect).columns_without_default, save)

@@ -34,6 +34,8 @@ class Profile:
     # Facts: the type of each role's column, and whether stored rows can be read twice alike.
     types: Mapping[str, str] = field(default_factory=dict)
     is_table: bool = False
+    # Can the server's parallel workers each gather a part of an array?
+    gathers_in_parallel: bool = False
     # What may give other rows at each read, such as LIMIT, where the engine cannot store them.
     picked_by: str | None = None
     # For each source that is a Path, by its place among the sources.

@@ -102,6 +102,11 @@ def types(cases: Cases, dialect: Dialect) -> str:
     return statement(fragment("statements/probes/chosen_rows", table=table, is_empty=True), dialect)
 
 
+def chosen_rows(cases: Cases, dialect: Dialect) -> str:
+    query = fragment("statements/probes/chosen_rows", table=cases, is_empty=False)
+    return statement(query, dialect)
+
+
 def source_plans(cases: Cases, dialect: Dialect) -> list[str]:
     """Statements whose results together show what the views in the source hold."""
     query = fragment("statements/probes/chosen_rows", table=cases, is_empty=False)

@@ -34,7 +34,8 @@ def with_facts(request: Request, session: Session) -> Request:
     """The request, knowing its columns' types and whether its source can be read twice alike."""
 
     def known(cases: Cases) -> Cases:
-        cases = cases.knowing(types=column_types.checked(cases, session))
+        types = column_types.checked(cases, session)
+        cases = cases.knowing(types=types, gathers_in_parallel=session.gathers_in_parallel)
         if session.dialect.recomputes_steps:
             cases = cases.knowing(picked_by=_picked_by(cases, session))
         if not sources.is_repeatable(cases, session.dialect):
@@ -86,8 +87,8 @@ def with_shape(request: Request, session: Session, requested_plan: str) -> Reque
     """The request, with a look at the first rows if a plan or a check depends on them."""
     if session.bills_reads:
         return request
-    ranked = ranked_cases(request)
-    has_choice = depends_on_data(request, session.dialect, requested_plan)
+    ranked, dialect = ranked_cases(request), session.dialect
+    has_choice = depends_on_data(request, dialect, requested_plan)
 
     def looked_at(cases: Cases) -> Cases:
         if not (cases.categorical_keys or (has_choice and cases is ranked)):
@@ -96,10 +97,14 @@ def with_shape(request: Request, session: Session, requested_plan: str) -> Reque
         _refuse_identifiers(cases, first)
         values = max([first.scores, *(different for different, _ in first.feature_values)])
         has_labels = first.rows and "label" in cases.labels and cases.kind != "counts"
+        is_large = first.rows == TUNING.sample_rows
+        if is_large and not cases.profile.is_table:
+            cases = cases.knowing(
+                rows=session.expected_rows(statements.chosen_rows(cases, dialect))
+            )
         return cases.knowing(
             first_rows=first,
-            has_many_scores=first.rows == TUNING.sample_rows
-            and values > TUNING.many_scores * first.rows,
+            has_many_scores=is_large and values > TUNING.many_scores * first.rows,
             has_many_groups=first.groups > _FEW_GROUPS or first.has_groups_in_turn,
             prevalence=first.positives / first.rows if has_labels else None,
         )

@@ -145,7 +145,9 @@ def computed(
                 return replace(
                     table, notes=notes.of(table, _has_early_events(request, rows), session)
                 )
-            n_excluded = count_excluded(request, session)
+            # Bad input is told before a slower plan is tried, unless that computes a view again.
+            if plan is chosen.plans[-1] or request.cases.profile.is_table:
+                n_excluded = count_excluded(request, session)
     if isinstance(request.layout.if_empty, ScoreSqlError):
         raise request.layout.if_empty
     return Table(request, [], n_excluded)

@@ -4,7 +4,7 @@ from scoresql._steps.checks import checked
 from scoresql._steps.counts import count
 from scoresql._steps.plans.portable import Plan
 from scoresql._steps.rows import Rows
-from scoresql._steps.step import Fragment, Measures, Step, Twice, step
+from scoresql._steps.step import Fragment, Measures, Step, Twice, fragment, step
 
 
 class CornerPlan(Plan):
@@ -28,9 +28,14 @@ def group_totals(rows: Rows, measures: Measures, limit: Fragment | None = None) 
 def with_totals(points: Step, totals: Step, rows: Rows, measures: Measures) -> Step:
     """A plan's corners. `points` has the groups, score, positives, negatives, tp and fp; `totals`
     has the groups, the measures and the verdict."""
-    return step(
-        "plans/corners/corners", points=points, totals=Twice(totals), **_columns(rows, measures)
-    )
+    joined = fragment("plans/corners/joined_points", points=points, totals=totals, by=rows.by)
+    return corners_of(totals, joined, rows, measures)
+
+
+def corners_of(totals: Step, with_points: Fragment, rows: Rows, measures: Measures) -> Step:
+    """`with_points` joins each group's points to its totals, under the name points."""
+    own = _columns(rows, measures)
+    return step("plans/corners/corners", totals=Twice(totals), with_points=with_points, **own)
 
 
 def _columns(rows: Rows, measures: Measures) -> dict[str, object]:

@@ -10,11 +10,11 @@ from scoresql._steps.checks import checked, with_checks
 from scoresql._steps.counts import count
 from scoresql._steps.measures import class_weights, maxima
 from scoresql._steps.measures import measures as measured
-from scoresql._steps.plans.corners import CornerPlan, with_totals
+from scoresql._steps.plans.corners import CornerPlan, corners_of
 from scoresql._steps.plans.tuning import TUNING
 from scoresql._steps.rolling import WindowRows
 from scoresql._steps.rows import Rows
-from scoresql._steps.step import Fragment, Measures, Step, fragment, macro, step
+from scoresql._steps.step import Fragment, Measures, Step, Twice, fragment, macro, step
 
 GATHERING_LIMITS = (
     "Limits: no rows if there are over {gathered_values:,} values to gather. One process holds up\n"
@@ -42,18 +42,22 @@ class GroupArrays(CornerPlan):
         return checked(counts, rows, _is_beyond())
 
     def corners(self, rows: Rows, measures: Measures) -> Step:
-        gathered = _class_scores(rows, measures)
-        points = step(
-            "plans/group_arrays/positive_points",
-            gathered=gathered,
-            by=rows.by,
-            points=fragment("plans/sorted_array/positive_points", sorted=None, positives=None),
-        )
-        return with_totals(points, checked(gathered, rows, _is_beyond()), rows, measures)
+        totals = checked(_class_scores(rows, measures), rows, _is_beyond())
+        points = fragment("plans/sorted_array/positive_points", sorted=None, positives=None)
+        with_points = fragment("plans/group_arrays/positive_points", points=points)
+        return corners_of(totals, with_points, rows, measures)
 
 
 def _is_beyond() -> Fragment:
     return fragment("plans/group_arrays/is_beyond", most=TUNING.gathered_values)
+
+
+def _within_limit(rows: Rows) -> Fragment:
+    """What follows FROM, so that no more than the limit is ever gathered."""
+    most, is_parallel = TUNING.gathered_values, rows.step.is_rereadable and rows.checks.copies == 1
+    if is_parallel and all(cases.profile.gathers_in_parallel for cases in rows.step.sources):
+        return fragment("plans/group_arrays/all_or_none", rows=Twice(rows.step), most=most)
+    return macro("array.limited", rows=rows.step, most=most)
 
 
 def _class_scores(rows: Rows, measures: Measures) -> Step:
@@ -80,11 +84,11 @@ def _gathered(rows: Rows, measures: Measures, repeated: WindowRows | None) -> St
     is_split = is_split or any(label.is_untyped for label in rows.checks.labels)
     only_counts = not is_split and not rows.checks.probabilities and {*measures} <= {*row_counts}
     measures = row_counts if only_counts else measures
-    once, most = repeated.once if repeated else rows.step, TUNING.gathered_values
+    once = _within_limit(rows.at(repeated.once) if repeated else rows)
     measures = repeated.windows.of_own_period(measures) if repeated else measures
     if not only_counts:
         return count(
-            macro("array.limited", rows=once, most=most),
+            once,
             rows.by,
             measures
             + ROWS_READ
@@ -95,7 +99,7 @@ def _gathered(rows: Rows, measures: Measures, repeated: WindowRows | None) -> St
     keys = [name for name in rows.carried if name not in ("score", "own_period")]
     return step(
         "plans/group_arrays/class_scores",
-        lists=step("plans/group_arrays/label_scores", rows=once, by=rows.by.plus(*keys), most=most),
+        lists=step("plans/group_arrays/label_scores", rows=once, by=rows.by.plus(*keys)),
         by=rows.by,
         roles=rows.roles,
         measures=measures,

@@ -21,45 +21,6 @@ cases AS MATERIALIZED (
         NULLIF(CAST(score AS DOUBLE PRECISION), 'NaN') AS score
     FROM source_rows
 ),
--- The scores of the negatives, as one array.
-sorted_negative_scores AS MATERIALIZED (
-    SELECT ARRAY(
-        SELECT score
-        FROM cases
-        WHERE label <> 1 AND score IS NOT NULL
-        ORDER BY 1
-        LIMIT 10000000
-    ) AS scores
-),
--- The ROC point at each positive's score, from the number of negatives that score the same or lower.
-positive_points AS (
-    SELECT
-        score,
-        positives,
-        not_above - below AS negatives,
-        SUM(positives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS tp,
-        (SELECT CARDINALITY(scores) FROM sorted_negative_scores) - below AS fp
-    FROM (
-        SELECT
-            score,
-            CAST(COUNT(*) AS DOUBLE PRECISION) AS positives,
-            WIDTH_BUCKET(score, (SELECT scores FROM sorted_negative_scores)) AS not_above,
-            COALESCE(WIDTH_BUCKET(CASE
-                WHEN ABS(score) BETWEEN 1e-290 AND 1e300
-                    THEN score - ABS(score) * 1.1102230246251568e-16
-                WHEN ABS(score) < 4e-308 THEN score - 5e-324
-                WHEN ABS(score) < 1
-                    THEN (score * 2 ^ 99 - ABS(score * 2 ^ 99) * 1.1102230246251568e-16) / 2 ^ 99
-                WHEN score = 'Infinity' THEN 1.7976931348623157e308
-                WHEN score = -1.7976931348623157e308 THEN '-Infinity'
-                WHEN score = '-Infinity' THEN NULL
-                ELSE score - ABS(score) * 1.1102230246251568e-16
-            END, (SELECT scores FROM sorted_negative_scores)), 0) AS below
-        FROM (SELECT score FROM cases WHERE label = 1 AND score IS NOT NULL ORDER BY 1 DESC) positive_rows
-        GROUP BY score
-        ORDER BY score DESC
-    ) placed_scores
-),
 -- The totals, in a pass that sorts nothing.
 group_counts AS (
     SELECT
@@ -81,6 +42,16 @@ group_counts AS (
         MAX(NULLIF(label, 1)) AS max_other_label
     FROM cases
 ),
+-- The scores of the negatives, as one array.
+sorted_negative_scores AS MATERIALIZED (
+    SELECT ARRAY(
+        SELECT score
+        FROM cases
+        WHERE label <> 1 AND score IS NOT NULL
+        ORDER BY 1
+        LIMIT 10000000
+    ) AS scores
+),
 -- input_error is NULL when the labels and weights of all groups are valid.
 checked AS MATERIALIZED (
     SELECT
@@ -92,6 +63,42 @@ checked AS MATERIALIZED (
             WHEN negatives <> (SELECT CARDINALITY(scores) FROM sorted_negative_scores) THEN 'beyond this plan'
         END AS input_error
     FROM group_counts
+),
+-- The ROC point at each positive's score, from the number of negatives that score the same or lower.
+positive_points AS (
+    SELECT
+        score,
+        positives,
+        not_above - below AS negatives,
+        SUM(positives) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) AS tp,
+        (SELECT CARDINALITY(scores) FROM sorted_negative_scores) - below AS fp
+    FROM (
+        SELECT
+            *,
+            CASE WHEN (SELECT scores FROM sorted_negative_scores)[not_above] = score
+                THEN COALESCE(WIDTH_BUCKET(CASE
+                    WHEN ABS(score) BETWEEN 1e-290 AND 1e300
+                        THEN score - ABS(score) * 1.1102230246251568e-16
+                    WHEN ABS(score) < 4e-308 THEN score - 5e-324
+                    WHEN ABS(score) < 1
+                        THEN (score * 2 ^ 99 - ABS(score * 2 ^ 99) * 1.1102230246251568e-16) / 2 ^ 99
+                    WHEN score = 'Infinity' THEN 1.7976931348623157e308
+                    WHEN score = -1.7976931348623157e308 THEN '-Infinity'
+                    WHEN score = '-Infinity' THEN NULL
+                    ELSE score - ABS(score) * 1.1102230246251568e-16
+                END, (SELECT scores FROM sorted_negative_scores)), 0)
+                ELSE not_above
+            END AS below
+        FROM (
+            SELECT
+                score,
+                CAST(COUNT(*) AS DOUBLE PRECISION) AS positives,
+                WIDTH_BUCKET(score, (SELECT scores FROM sorted_negative_scores)) AS not_above
+            FROM (SELECT score FROM cases WHERE label = 1 AND score IS NOT NULL ORDER BY 1 DESC) positive_rows
+            GROUP BY score
+            ORDER BY score DESC
+        ) placed_scores
+    ) tied_scores
 ),
 -- The last point of the ROC curve, which holds the totals, and the point at each positive's score.
 corners AS (
@@ -114,16 +121,16 @@ corners AS (
     FROM checked
     UNION ALL
     SELECT
-        positive_points.score,
-        positive_points.positives,
-        positive_points.negatives,
-        positive_points.tp,
-        positive_points.fp,
+        points.score,
+        points.positives,
+        points.negatives,
+        points.tp,
+        points.fp,
         checked.positives,
         checked.negatives,
         input_error, NULL, NULL, NULL, NULL, NULL, NULL, NULL
-    FROM positive_points
-    CROSS JOIN checked
+    FROM checked
+    CROSS JOIN positive_points points
 ),
 -- AUC counts ties half; average precision is the step sum; KS is the widest gap of the two rates.
 areas AS (
@@ -145,7 +152,6 @@ areas AS (
         )) AS ks
     FROM corners
     WHERE input_error IS NULL
-    GROUP BY input_error
 )
 -- The two losses are NULL unless all scores are probabilities.
 SELECT
@@ -161,3 +167,4 @@ SELECT
     CASE WHEN SUM(improbable) OVER () = 0 THEN squared_errors / NULLIF(positives + negatives, 0) END AS brier,
     CASE WHEN SUM(improbable) OVER () = 0 THEN log_losses / NULLIF(positives + negatives, 0) END AS log_loss
 FROM areas
+WHERE n > 0
