@@ -11,10 +11,12 @@ from tests.support.postgresql import cluster
 
 ON_BOTH_ENGINES = {
     "pull": partial(pull.compare, pull.RACES),
+    "pandas": partial(pull.compare, pull.PANDAS_RACES),
     "groups": partial(pull.compare, pull.GROUP_RACES),
     "nights": nights.speed,
     "large-fleet": nights.memory,
     "scans": suites.scans,
+    "options": suites.options,
     "growth": suites.growth,
 }
 SUITES = [*ON_BOTH_ENGINES, "spark", "clickhouse", "trino", "startup", "fleet", "faint", "replay"]

@@ -48,6 +48,15 @@ class Peer:
     def auc(self, name: str) -> None:
         metrics.roc_auc(*self.arrays(name, "label", "score"))
 
+    def auc_by_pandas(self, name: str) -> None:
+        """What most people do: it is far slower than the other ways here."""
+        import pandas as pd
+        from sklearn.metrics import roc_auc_score
+
+        frame = pd.read_sql(f"SELECT label, score FROM {name}", self._engine)
+        self.megabytes += frame.memory_usage().sum() / 1e6
+        roc_auc_score(frame.label, frame.score)
+
     def summary(self, name: str) -> None:
         label, score = self.arrays(name, "label", "score")
         for metric in (metrics.roc_auc, metrics.average_precision, metrics.max_ks):

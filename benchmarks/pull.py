@@ -63,6 +63,11 @@ RACES = [
     *_whole_table(BALANCED, ", balanced classes"),
     Race(
         [DISTINCT],
+        lambda peer: peer.auc(DISTINCT.name),
+        {"`lift()`, against the pull's AUC": DISTINCT.scores().lift().run},
+    ),
+    Race(
+        [DISTINCT],
         lambda peer: peer.top(DISTINCT.name, 100),
         {"`top(100)`": DISTINCT.scores().top(100).run},
     ),
@@ -87,6 +92,13 @@ RACES = [
         {"`segments()`": SEGMENTED.scores().segments(_FEATURES).run},
     ),
     Race([], lambda peer: peer.table("fleet", "*"), {"`diagnose()`": diagnose}),
+]
+PANDAS_RACES = [
+    Race(
+        [DISTINCT],
+        lambda peer: peer.auc_by_pandas(DISTINCT.name),
+        {"`auc()`, against `pandas.read_sql` and scikit-learn": DISTINCT.scores().auc().run},
+    )
 ]
 GROUP_RACES = [
     Race(

@@ -51,6 +51,14 @@ DISTINCT = Shape("distinct_scores")
 BALANCED = Shape("balanced", prevalence=0.5)
 DAYS = Shape("days", more=_DAY)
 ROUNDED_DAYS = Shape("rounded_days", score="round(p * 1000) / 1000", more=_DAY)
+TIMED = Shape(
+    "timed",
+    more={
+        **_DAY,
+        "event_at": f"CASE WHEN label = 1 THEN {_DAY['d']} + {_one_of(40)} END",
+        "other": "p * (1 - random() / 2)",
+    },
+)
 GROUPED = Shape(
     "grouped",
     more={

@@ -3,13 +3,15 @@
 import subprocess
 import sys
 import tempfile
+import warnings
 from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from benchmarks import memory, timing
-from benchmarks.shapes import DISTINCT, create, execute, load
+from benchmarks.shapes import DISTINCT, TIMED, create, execute, load
+from scoresql import Horizon
 from tests.support.spark import session
 
 
@@ -29,6 +31,26 @@ def scans(engine: sa.Engine, rows: int, repeat: int) -> None:
         timing.compare(f"Against a scan on {engine.dialect.name}", calls, repeat)
 
 
+def options(engine: sa.Engine, rows: int, repeat: int) -> None:
+    load(engine, TIMED, rows)
+    plain = TIMED.scores()
+    horizon = Horizon("d", 30, event_at="event_at", as_of="2026-04-01")
+    mature = TIMED.scores(horizon=horizon)
+    calls = {
+        "`auc()`": partial(plain.auc().run, engine),
+        "`auc()` with a horizon": partial(mature.auc().run, engine),
+        "`confusion()`": partial(plain.confusion().run, engine),
+        "`confusion()` with a horizon": partial(mature.confusion().run, engine),
+        "`recalibrate()`": partial(plain.recalibrate, engine),
+        **{
+            f"`compare()` by `{metric}`": partial(plain.compare("other", metric=metric).run, engine)
+            for metric in ("brier", "log_loss", "roc_auc")
+        },
+    }
+    with warnings.catch_warnings(action="ignore"):
+        timing.compare(f"Options on {engine.dialect.name}", calls, repeat)
+
+
 def growth(engine: sa.Engine, rows: int, repeat: int) -> None:
     names = ("auc", "summary")
     title = f"Growth on {engine.dialect.name}: seconds"
@@ -40,7 +62,7 @@ def growth(engine: sa.Engine, rows: int, repeat: int) -> None:
     for table, size in [(DISTINCT.name, rows), ("ten_times", 10 * rows)]:
         engine.dispose()
         url = engine.url.render_as_string(hide_password=False)
-        line = [sys.executable, "-m", "benchmarks.client", table, *names]
+        line = [sys.executable, "-m", "benchmarks.client", table, str(repeat), *names]
         with memory.server_peak() as readings:
             *seconds, peak = subprocess.check_output(line, input=url, text=True).split()
         timing.row(f"{size:,}", *map(float, seconds), peak, max(readings))
