@@ -220,3 +220,41 @@ def test_an_estimate_stands_beside_the_realised_line(duck):
 def test_the_first_line_holds_the_result(duck, scores, call, column, axis):
     result = duck.run(call(scores))
     assert [[point[axis]] for point in lines(drawn(result))[0]] == columns(result, column)
+
+
+def legend_of(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+@pytest.mark.parametrize("metric", ["roc", "pr", "lift", "calibration", "net_benefit"])
+def test_a_query_draws_two_models_under_their_own_names(metric):
+    columns = {"y": LABELS, "a": SCORES, "b": SCORES[::-1]}
+    first, second = (getattr(Scores(columns, label="y", score=s), metric)() for s in "ab")
+    ax = Figure().add_subplot()
+    assert first.plot(ax=ax, label="_old") is second.plot(ax=ax, label="new") is ax
+    assert {"_old", "new"} <= set(legend_of(ax))
+    assert lines(drawn(first.run()))[0] == lines(ax)[0]
+
+
+def test_a_label_comes_before_the_name_of_each_group_and_names_a_line_over_time():
+    days = [dt.date(2026, 1, 1 + place % 2) for place in range(12)]
+    columns = {"y": LABELS, "p": SCORES, "d": days}
+    curves = Scores(columns, label="y", score="p", by="d").roc().run()
+    assert legend_of(drawn(curves, label="v2"))[:2] == ["v2, d=2026-01-01", "v2, d=2026-01-02"]
+    daily = Scores(columns, label="y", score="p", by=Period("d")).auc().run()
+    assert legend_of(drawn(daily, label="v2"))[0] == "v2"
+
+
+def test_a_plot_that_cannot_be_drawn_is_refused_before_the_query_runs():
+    absent = Scores("absent", label="y", score="p")
+    with pytest.raises(ScoreSqlError, match="no curve to name"):
+        absent.confusion().plot(label="a")
+    with pytest.raises(ScoreSqlError, match="Write ax=ax"):
+        absent.roc().plot(Figure().add_subplot())
+    with pytest.raises(ScoreSqlError, match=r"a Scores for each model.*ax=ax"):
+        Scores("absent", label="y", score=["a", "b"])
+
+
+def test_the_command_names_its_curve(cli, tmp_path):
+    cli("roc", *DEMO, "--plot", "roc.svg", "--plot-label", "Version 4")
+    assert "Version 4" in (tmp_path / "roc.svg").read_text()

@@ -15,6 +15,8 @@ from scoresql._model.errors import warn_caller
 
 # The command's help reads the signatures of Scores, so what runs a query is imported on first use.
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from scoresql._engines.connect import Database
     from scoresql._present.result import Result
 
@@ -52,6 +54,22 @@ class Query:
             table = runner.run(self._request, session, plan, max_rows)
         warn(table)
         return Result(table)
+
+    def plot(
+        self,
+        db: "Database | None" = None,
+        *,
+        ax: "Axes | None" = None,
+        label: str | None = None,
+        threshold: float | None = None,
+    ) -> "Axes":
+        """Run the query and draw its result, as `run(db).plot(ax, ...)` does."""
+        from scoresql._present import plots
+
+        if hasattr(db, "figure"):
+            raise ScoreSqlError("The first argument of Query.plot is the database. Write ax=ax.")
+        plots.check_options(self._request, threshold, label)
+        return self.run(db).plot(ax, label=label, threshold=threshold)
 
     def sql(self, dialect: str, *, plan: str = "auto", db: "Database | None" = None) -> str:
         """One SELECT with no closing semicolon.

@@ -68,6 +68,11 @@ Header = Annotated[bool, Option(_NO_HEADER, "opposite", flag="--no-header")]
 DateFormat = Annotated[
     str | None, Option("How dates are written, such as %d/%m/%Y.", "text", "FORMAT")
 ]
+_SEVERAL_SCORES = (
+    "`score` takes one column, so make a Scores for each model. To draw their curves together, "
+    "pass the axes on: ax = first.roc().plot(db, label='a'); second.roc().plot(db, ax=ax, "
+    "label='b'). To test which model ranks better, use first.compare('b')."
+)
 _COUNTS = "In a table of your own counts, the column that counts the {}."
 
 
@@ -127,6 +132,8 @@ class Scores:
         header: Header = True,
         date_format: DateFormat = None,
     ) -> None:
+        if isinstance(score, list | tuple):
+            raise ScoreSqlError(_SEVERAL_SCORES)
         positive = None if positive is None else check.label("positive", positive)
         negatives = () if negative is None else check.several(negative)
         if negative is not None and (positive is None or not negatives):

@@ -64,6 +64,9 @@ def deliver(
     plot: Annotated[
         Path | None, option("Also draw the result, as a PNG, SVG or PDF file.", metavar="FILE")
     ] = None,
+    plot_label: Annotated[
+        str | None, option("The name of the curve in the legend of --plot.", metavar="TEXT")
+    ] = None,
     marked_threshold: Annotated[
         float | None, option("The score that --plot marks.", "--threshold")
     ] = None,
@@ -125,6 +128,8 @@ def deliver(
             raise ScoreSqlError(f"--{name} needs --into, the table to save into.")
         if marked_threshold is not None and not plot:
             raise ScoreSqlError("--threshold marks a score in the picture, so it needs --plot.")
+        if plot_label and not plot:
+            raise ScoreSqlError("--plot-label names a curve in the picture, so it needs --plot.")
         if bare and not sql:
             raise ScoreSqlError("--bare changes how SQL is printed, so it needs --sql.")
         given = {"sql": sql, "explain": explain, "into": into, "plot": plot, "require": require}
@@ -137,7 +142,7 @@ def deliver(
         if plot:
             from scoresql._present import plots
 
-            plots.check(request, plot)
+            plots.check(request, plot, plot_label)
     if explain:
         print(query.explain(db, plan=plan))
     elif sql and bare and not target:
@@ -153,5 +158,5 @@ def deliver(
     else:
         run = run_and_print(Run(Job([task])), db, timeout, verbose, format, plan, max_rows)
         if plot and (result := run.outcomes[0].table):
-            plots.save(result, plot, marked_threshold)
+            plots.save(result, plot, marked_threshold, plot_label)
         finish(run)

@@ -26,7 +26,7 @@ _HEADINGS = {
     "The baseline": "baseline_where baseline_score baseline_label baseline_weight pooled_baseline",
     "Without labels": "estimated estimated_from estimated_where",
     "A mean over groups": "average average_weight",
-    "Output": "format plot sql bare explain",
+    "Output": "format plot plot_label sql bare explain",
     "Saving and gates": "into key replace overwrite require",
     "Labels in a second table, and counts": "labels on from_counts positives negatives",
     "CSV files": "missing header date_format encoding",

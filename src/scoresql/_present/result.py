@@ -100,12 +100,15 @@ class Result(Rows):
         parsed = [Gate.parsed(text, self._metric.request) for text in gates]
         return [line for gate in parsed for line in gate.failures(self._metric)]
 
-    def plot(self, ax: "Axes | None" = None, *, threshold: float | None = None) -> "Axes":
+    def plot(
+        self, ax: "Axes | None" = None, *, label: str | None = None, threshold: float | None = None
+    ) -> "Axes":
         """Draw the result on these Matplotlib axes, or on a new figure, and return the axes.
 
+        `label` names a curve, or the lines over time, in the legend.
         `threshold` is the score that a histogram marks; for probabilities it defaults to 0.5.
         """
-        return plots.draw(self._metric, ax, threshold)
+        return plots.draw(self._metric, ax, threshold, label)
 
 
 def _library(name: str) -> Any:

@@ -61,7 +61,7 @@ class Recalibrated:
 
     def draw(self, ax: Any) -> None:
         rows = [{**group, "fit": fit} for group, _, fit in self.groups if fit]
-        before_and_after(Picture(ax, self.request, rows, None))
+        before_and_after(Picture(ax, self.request, rows))
 
 
 @dataclass(frozen=True)

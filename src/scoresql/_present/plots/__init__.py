@@ -41,10 +41,23 @@ _DRAWINGS: dict[str, Callable[[Picture], None]] = {
 _FIGURE: dict[str, Any] = {"figsize": (7.2, 5.2), "layout": "constrained"}
 
 
-def check(request: Request, path: str | os.PathLike[str]) -> None:
+def check(request: Request, path: str | os.PathLike[str], label: str | None = None) -> None:
     """Refuse, before the query runs, what `save` could not do after it."""
-    _drawing(request)
+    check_options(request, None, label)
     check_file(Path(path).expanduser())
+
+
+def check_options(request: Request, threshold: float | None, label: str | None) -> None:
+    drawing = _drawing(request)
+    if threshold is not None and request.name != "histogram":
+        raise ScoreSqlError("Only a histogram marks a `threshold`. Leave it out.")
+    if label is not None and not (isinstance(label, str) and label):
+        raise ScoreSqlError(f"The name of a curve must be a text, not {label!r}.")
+    if label and drawing.__module__ not in (curves.__name__, trends.__name__):
+        raise ScoreSqlError(
+            f"The picture of {request.title} has no curve to name. Leave the name out, and give "
+            "the axes a title instead."
+        )
 
 
 def check_file(file: Path) -> None:
@@ -55,9 +68,11 @@ def check_file(file: Path) -> None:
     _matplotlib("figure")
 
 
-def save(result: Table, path: str | os.PathLike[str], threshold: float | None = None) -> None:
+def save(
+    result: Table, path: str | os.PathLike[str], threshold: float | None, label: str | None
+) -> None:
     check(result.request, path)
-    write(Path(path).expanduser(), lambda ax: draw(result, ax, threshold))
+    write(Path(path).expanduser(), lambda ax: draw(result, ax, threshold, label))
 
 
 def write(file: Path, draw_on: Callable[["Axes"], object]) -> None:
@@ -74,21 +89,17 @@ def new_axes() -> "Axes":
     return axes
 
 
-def draw(result: Table, ax: "Axes | None", threshold: float | None = None) -> "Axes":
-    request = result.request
-    drawing = _drawing(request)
-    if threshold is not None:
-        if request.name != "histogram":
-            raise ScoreSqlError("Only a histogram marks a `threshold`. Leave it out.")
-        threshold = number("threshold", threshold)
+def draw(result: Table, ax: "Axes | None", threshold: float | None, label: str | None) -> "Axes":
+    check_options(request := result.request, threshold, label)
+    threshold = None if threshold is None else number("threshold", threshold)
     if not result.rows:
         raise ScoreSqlError(f"There is nothing to draw: {request.name} has no rows.")
     ax = ax or new_axes()
-    picture = Picture(ax, request, result.to_dicts(), threshold)
+    picture = Picture(ax, request, result.to_dicts(), threshold, label)
     if request.metric.plot == "auc" and not request.period_name and (time := _dates(picture)):
         trends.over_time(picture, time)
     else:
-        drawing(picture)
+        _drawing(request)(picture)
     return ax
 
 
@@ -99,8 +110,8 @@ def _dates(picture: Picture) -> str | None:
 
 
 def _drawing(request: Request) -> Callable[[Picture], None]:
-    if (time := request.period_name) and trends.shown(request):
-        return lambda picture: trends.over_time(picture, time)
+    if request.period_name and trends.shown(request):
+        return trends.by_period
     if not request.metric.plot or (request.average and request.metric.plot != "auc"):
         alike = by_name(is_multiclass=request.metric.is_multiclass).values()
         drawn = ", ".join(metric.name for metric in alike if metric.plot)

@@ -120,7 +120,7 @@ def vintage(picture: Picture) -> None:
     for place, rows in enumerate(cohorts):
         colour = colormaps["viridis"](0.9 * place / max(1, len(cohorts) - 1))
         is_named = (len(cohorts) - 1 - place) % named_every == 0
-        label = picture.name(rows[0]) if is_named else ""
+        label = picture.line_name(rows[0]) if is_named else ""
         # The rate of a cohort's few oldest cases would end its line with a jump.
         rows = [row for row in rows if row["n"] >= rows[0]["n"] / 2]
         ax.plot(column(rows, "age"), column(rows, "rate"), ".-", color=colour, label=label)

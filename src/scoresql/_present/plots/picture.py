@@ -24,7 +24,9 @@ class Picture:
     ax: "Axes"
     request: Request
     rows: list[Row]
-    threshold: float | None
+    threshold: float | None = None
+    # The user's own name for the lines.
+    label: str | None = None
 
     def groups(self, keys: Sequence[str] | None = None) -> dict[tuple[str, ...], list[Row]]:
         keys = self.request.groups if keys is None else keys
@@ -39,6 +41,9 @@ class Picture:
         keys = self.request.groups if keys is None else keys
         return ", ".join(plain(f"{key}=") + cell(row, key) for key in keys)
 
+    def line_name(self, row: Row, keys: Sequence[str] | None = None) -> str:
+        return ", ".join(filter(None, [plain(self.label or ""), self.name(row, keys)]))
+
     def first(self, most: int = len(COLOURS)) -> tuple[list[list[Row]], str]:
         """The groups that there is room for, and what a title says of the rest."""
         groups = list(self.groups().values())
@@ -51,7 +56,7 @@ class Picture:
         taken = {line.get_color() for line in self.ax.lines if isinstance(line.get_color(), str)}
         colours = sorted(COLOURS, key=taken.__contains__)
         for rows, colour in zip(groups, colours, strict=False):
-            yield rows, {"color": colour, "linewidth": 1.8, "label": self.name(rows[0], keys)}
+            yield rows, {"color": colour, "linewidth": 1.8, "label": self.line_name(rows[0], keys)}
         others = groups[len(COLOURS) :]
         label = counted(len(others), "other group")
         label += first_of(_MOST_FAINT, len(others), "drawn")
@@ -62,7 +67,7 @@ class Picture:
         """A lone curve is named by its score, since another model's may join it."""
         score = plain(self.request.cases.column_text("score").strip("'\""))[:40]
         for rows, style in self.lines():
-            yield rows, style if self.request.groups else style | {"label": score}
+            yield rows, style if self.request.groups or self.label else style | {"label": score}
 
 
 def interval(request: Request, name: str) -> tuple[tuple[str, str] | None, str]:

@@ -1,5 +1,6 @@
 """Any result by period, as lines over time."""
 
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -47,6 +48,10 @@ def shown(request: Any) -> dict[str, str]:
     return {n: title for n, title in wanted.items() if n in drawable and "bin" not in drawable}
 
 
+def by_period(picture: Picture) -> None:
+    over_time(picture, str(picture.request.period_name))
+
+
 def over_time(picture: Picture, time: str) -> None:
     from matplotlib import dates
 
@@ -57,7 +62,7 @@ def over_time(picture: Picture, time: str) -> None:
     keys = [key for key in (*picture.request.groups, *picture.request.row_keys) if key != time]
     rows = [row for row in picture.rows if isinstance(row[time], date)]
     for ax, (name, title) in zip(axes, titles.items(), strict=False):
-        _lines(Picture(ax, picture.request, rows, None), time, keys, name)
+        _lines(replace(picture, ax=ax, rows=rows), time, keys, name)
         locator = dates.AutoDateLocator(minticks=3)  # type: ignore[no-untyped-call]
         ax.xaxis.set_major_locator(locator)
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
