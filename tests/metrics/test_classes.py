@@ -1,3 +1,4 @@
+import json
 import warnings
 from functools import cache
 
@@ -6,7 +7,7 @@ import pytest
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from scoresql import Classes, ScoreSqlError
+from scoresql import Classes, ScoreSqlError, run_job
 from tests.support.cases import assert_rows, for_random
 
 NAMES = ["a", "b", "c"]
@@ -105,3 +106,30 @@ def test_with_predictions_a_missing_probability_leaves_no_row_out(db):
     assert_rows(db.rows(classes.summary()), wanted)
     rows = db.rows(classes.per_class())
     assert [(row["support"], row["roc_auc"]) for row in rows] == [(2, None)] * 2 + [(1, 1)] * 2
+
+
+def test_one_class_against_the_rest_agrees_with_scikit_learn(db):
+    columns, _ = columns_and_summary(7, True)
+    table = db.table(**columns | {"y": ["unlisted", *columns["y"][1:]]})
+    classes = Classes(table, label="y", probabilities={n: n for n in NAMES}, weight="w")
+    given = np.array(columns["y"][:40]) == "b", columns["b"][:40]
+    area = metrics.roc_auc_score(*given, sample_weight=columns["w"][:40])
+    assert_rows(db.rows(classes.against_rest("b").auc()), [{"n": 40, "roc_auc": area}])
+    with pytest.raises(ScoreSqlError, match=r"'d' has no probability.*a, b, c"):
+        classes.against_rest("d")
+
+
+def test_one_class_against_the_rest_in_a_file_a_command_and_a_job(cli, tmp_path):
+    rows = ["EU,EU,.9,.1", "NA,EU,.8,.2", "EU,None,.7,.3", "None,NA,.1,.4"]
+    (path := tmp_path / "t.csv").write_text("\n".join(["y,guess,eu,na", *rows]))
+    classes = Classes(path, label="y", predicted="guess", probabilities={"EU": "eu", "NA": "na"})
+    assert classes.against_rest("EU").auc().run().one()["roc_auc"] == 0.75
+    cells = classes.against_rest("EU").confusion().run().one()
+    assert [cells[name] for name in ("tp", "fp", "fn", "tn")] == [1, 1, 1, 1]
+    (tmp_path / "job.toml").write_text(
+        'version = 1\n[classes]\nsource = "t.csv"\nlabel = "y"\nagainst_rest = "EU"\n'
+        'probabilities = { EU = "eu", NA = "na" }\n[[metric]]\nname = "auc"\n'
+    )
+    assert run_job(tmp_path / "job.toml").results["auc"].one()["roc_auc"] == 0.75
+    printed = cli("auc", "t.csv", "--label=y", "--score=na", "--against-rest=NA", "--format=json")
+    assert json.loads(printed.stdout)[0]["roc_auc"] == pytest.approx(1 / 3)

@@ -13,11 +13,12 @@ from scoresql._api.scores import (
     Header,
     Missing,
     Predicted,
+    Scores,
     Weight,
 )
 from scoresql._metrics import class_confusion, class_summary, per_class
 from scoresql._model import arguments as check
-from scoresql._model.cases import Column, LabelValues, Source
+from scoresql._model.cases import Column, Described, LabelValues, Source
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.metric import Option
 
@@ -82,6 +83,20 @@ class Classes:
         made._cases = check.with_label_table(made._cases, labels, on)
         return made
 
+    def against_rest(self, name: Any) -> Scores:
+        """The `Scores` of this class against all others, for curves, `diagnose` and the report.
+
+        The score is the probability of the class. Every other label is negative.
+        """
+        return one_against_rest(self, name)
+
     confusion = method(class_confusion.request, as_query)
     per_class = method(per_class.request, as_query)
     summary = method(class_summary.request, as_query)
+
+
+def one_against_rest(described: Described, name: Any) -> Scores:
+    """A command and a job's [scores] name the probability of the class as their score."""
+    made = Scores(described._cases.source)
+    made._cases = check.against_rest(described._cases, name)
+    return made

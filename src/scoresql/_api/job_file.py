@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from scoresql._api import tasks as declared
-from scoresql._api.classes import Classes
+from scoresql._api.classes import Classes, one_against_rest
 from scoresql._api.job_values import Values
 from scoresql._api.scores import Scores
 from scoresql._engines import dialect_named
@@ -41,6 +41,7 @@ _DESCRIPTIONS: dict[str, Callable[..., Any]] = {
 
 
 _TASKS = ["diagnose", "recalibrate", "report"]
+_ONE_CLASS = "Name one class there with `against_rest`."
 _OWN_ROWS = ["by", "period", "where"]
 _DELIVERY = ["into", "key", "replace", "overwrite", "require"]
 
@@ -158,7 +159,9 @@ class _Reader:
 
     def _recalibration(self, scores: Any, table: dict[str, Any]) -> recalibrate.Task:
         if not isinstance(scores, Scores):
-            raise ScoreSqlError("recalibrate takes [scores] or [counts], not [classes].")
+            raise ScoreSqlError(
+                f"recalibrate takes [scores] or [counts], not [classes]. {_ONE_CLASS}"
+            )
         cases, options, own = self._asked(declared.recalibrate, scores, table, "dialect out plot")
         task = declared.recalibrate(cases, **options).task
         return replace(
@@ -170,7 +173,9 @@ class _Reader:
 
     def _diagnosis(self, scores: Any, table: dict[str, Any]) -> diagnose.Task:
         if not isinstance(scores, Scores):
-            raise ScoreSqlError("diagnose judges [scores] or [counts], not [classes].")
+            raise ScoreSqlError(
+                f"diagnose judges [scores] or [counts], not [classes]. {_ONE_CLASS}"
+            )
         cases, options, own = self._asked(declared.diagnose, scores, table, "into overwrite out")
         if cases.period and not cases.period.until:
             options.setdefault("as_of", "yesterday")
@@ -180,7 +185,9 @@ class _Reader:
 
     def _report(self, scores: Any, table: dict[str, Any]) -> tuple[Brief, Path]:
         if not isinstance(scores, Scores):
-            raise ScoreSqlError("a report is of [scores] or [counts], not of [classes].")
+            raise ScoreSqlError(
+                f"a report is of [scores] or [counts], not of [classes]. {_ONE_CLASS}"
+            )
         cases, options, own = self._asked(declared.report, scores, table, "out")
         return declared.report(cases, path=self._path(own, "out"), **options).task
 
@@ -204,8 +211,8 @@ class _Reader:
 
     def _described(self, section: str, table: Any) -> Any:
         describe, options = _DESCRIPTIONS[section], self._values(_table(section, table))
-        join_keys = [] if section == "counts" else ["labels", "on"]
-        _check_call(describe, options, ["period", *join_keys])
+        further = [] if section == "counts" else ["labels", "on", "against_rest"]
+        _check_call(describe, options, ["period", *further])
         if "period" in options:
             options["by"] = _with_period(groups(options.get("by")), options.pop("period"))
         if "horizon" in options:
@@ -214,11 +221,14 @@ class _Reader:
         for name in options.keys() & {"source", "labels"}:
             if isinstance(text := options[name], str) and looks_like_path(text, self._folder):
                 options[name] = self._folder / options[name]
+        one_class = options.pop("against_rest", None)
         if options.keys() & {"labels", "on"}:
             labels, on = options.pop("labels", None), options.pop("on", ())
             kind: Any = Classes if section == "classes" else Scores
-            return kind.joined(options.pop("source"), labels, on=on, **options)
-        return describe(**options)
+            made = kind.joined(options.pop("source"), labels, on=on, **options)
+        else:
+            made = describe(**options)
+        return made if one_class is None else one_against_rest(made, one_class)
 
     def _other_scores(self, name: str, table: Any) -> Any:
         _table(name, table)

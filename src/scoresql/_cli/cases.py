@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from scoresql._api.classes import Classes
+from scoresql._api.classes import Classes, one_against_rest
 from scoresql._api.scores import Scores
 from scoresql._api.tasks import PooledBaseline
 from scoresql._cli.options import Given, arguments, call, option
@@ -137,6 +137,10 @@ def _scores(
     from_counts: Annotated[
         bool, option("SOURCE is a table that the command counts has saved.", "--from-counts")
     ] = False,
+    against_rest: Annotated[
+        str | None,
+        option("Take this class as positive, and all other labels as negative.", metavar="CLASS"),
+    ] = None,
 ) -> Scores:
     options, counted = _options(Scores, given), arguments(Scores.from_counts, given)
     period = next((one for one in options.get("by", ()) if isinstance(one, Period)), None)
@@ -144,8 +148,9 @@ def _scores(
         options["horizon"] = horizon
     if not (from_counts or counted):
         described: Scores = call(_described, given, Scores, call(_table, given), options)
-        return described
-    if given["labels"] or options.keys() - inspect.signature(Scores.from_counts).parameters.keys():
+        return one_against_rest(described, against_rest) if against_rest else described
+    allowed = inspect.signature(Scores.from_counts).parameters.keys()
+    if given["labels"] or against_rest or options.keys() - allowed:
         raise ScoreSqlError(
             "A table of counts has no label, weight, prediction or horizon. Leave those options "
             "out."

@@ -20,7 +20,7 @@ _TASKS = {
 # Options go by the names of their parameters. Any that is not listed here is the command's own.
 _HEADINGS = {
     "The data": "label score by where db",
-    "Labels and weights": "positive negative predicted weight higher_is_positive",
+    "Labels and weights": "positive negative against_rest predicted weight higher_is_positive",
     "Over time": "period every rolling timezone since until",
     "Outcomes that take time": "horizon event_at scored_at as_of",
     "The baseline": "baseline_where baseline_score baseline_label baseline_weight pooled_baseline",

@@ -13,7 +13,8 @@ from pathlib import Path
 from statistics import NormalDist
 from typing import Any, cast
 
-from scoresql._model.cases import Cases, Column, Features, Group, LabelTable, Source
+from scoresql._model.cases import Cases, Column, Features, Group, LabelTable, LabelValues, Source
+from scoresql._model.dialect import label_text
 from scoresql._model.errors import ScoreSqlError, holds_password, suggestion
 from scoresql._model.fragments import Sql, looks_like_file
 from scoresql._model.horizon import Horizon, Maturity
@@ -269,6 +270,22 @@ def with_label_table(cases: Cases, labels: Any, on: Any) -> Cases:
             f"must be a column name, or a list or mapping of such, not {on!r}.", option="on"
         )
     return replace(cases, label_table=LabelTable(table, dict(pairs)), source_alias="scores")
+
+
+def against_rest(cases: Cases, given: Any) -> Cases:
+    """One class as positive, and all others as negative. Its probability becomes the score."""
+    name, classes = label("against_rest", given), cases.label_values.classes
+    if cases.label_values.positive is not None or cases.kind == "counts":
+        complaint = "names the positive label itself, so it takes no `positive` and no counts."
+        raise ScoreSqlError(complaint, option="against_rest")
+    columns = {role: one for role, one in cases.columns.items() if "probability" not in role}
+    if classes:
+        texts = list(map(label_text, classes))
+        if (text := label_text(name)) not in texts:
+            raise ScoreSqlError(f"The class {name!r} has no probability. {suggestion(text, texts)}")
+        columns["score"] = cases.columns[f"probability_{texts.index(text) + 1}"]
+    values = LabelValues(name, rest=classes)
+    return replace(cases, kind="scores", columns=columns, label_values=values)
 
 
 def with_horizon(cases: Cases, horizon: Any) -> Cases:

@@ -56,10 +56,13 @@ class LabelValues:
     negatives: tuple[Any, ...] = ()
     # The classes whose probabilities play the roles probability_1, probability_2 and so on.
     classes: tuple[Any, ...] = ()
+    # Where one class stands against the rest: the known ones among those. Any other is negative too.
+    rest: tuple[Any, ...] | None = None
 
     @property
     def named(self) -> list[Any]:
-        return [v for v in (self.positive, *self.negatives, *self.classes) if v is not None]
+        given = (self.positive, *self.negatives, *self.classes, *(self.rest or ()))
+        return [value for value in given if value is not None]
 
 
 @dataclass(frozen=True)

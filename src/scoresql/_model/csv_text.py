@@ -12,7 +12,7 @@ def missing_marks(cases: Cases) -> list[str]:
     """In lower case. A usual mark that the user names as a label is none."""
     named = set(map(csv_label, cases.label_values.named))
     # "None" is a likely name for one of several classes.
-    named |= {"none"} if cases.kind == "classes" else set()
+    named |= {"none"} if cases.kind == "classes" or cases.label_values.rest is not None else set()
     return list(
         dict.fromkeys(
             ["", *(mark for mark in _MISSING_MARKS if mark not in named), *own_marks(cases)]

@@ -230,7 +230,8 @@ def _label_fix(cases: Cases) -> str:
         )
     return (
         f"That is more than one value besides the positive {cases.label_values.positive!r}: check "
-        "`positive`, or name the negative label or labels with `negative`."
+        "`positive`, or name the negative label or labels with `negative`. To take all other "
+        "labels as negative, use `against_rest`."
     )
 
 

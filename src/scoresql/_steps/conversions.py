@@ -43,7 +43,8 @@ def _given_labels(cases: Cases, dialect: Dialect) -> dict[str, Fragment]:
             return fragment("steps/cases/class_label", **column, classes=classes)
         if cases.label_values.positive is None:
             return fragment("steps/cases/plain_label", **column)
-        positive, *negatives = (_label(v, cases, dialect) for v in cases.label_values.named)
+        positive = _label(cases.label_values.positive, cases, dialect)
+        negatives = [_label(value, cases, dialect) for value in cases.label_values.negatives]
         return fragment("steps/cases/named_label", **column, positive=positive, negatives=negatives)
 
     return {role: converted(role) for role in cases.label_columns}
@@ -66,7 +67,11 @@ def labels(cases: Cases, dialect: Dialect) -> dict[str, Fragment]:
 
 def label_checks(cases: Cases) -> list[LabelCheck]:
     """For the columns that could hold an unexpected label."""
-    if cases.kind != "scores" or cases.label_values.negatives:
+    if (
+        cases.kind != "scores"
+        or cases.label_values.negatives
+        or cases.label_values.rest is not None
+    ):
         return []
     is_named = cases.label_values.positive is not None
     is_untyped = is_named and not (_are_of(cases, NUMBER_TYPES) or _are_of(cases, ["text"]))

@@ -254,7 +254,7 @@ def _described(cases: Cases) -> dict[str, str]:
         "timezone": period and period.timezone,
         "where": cases.where,
         "positive": labels.positive,
-        "negative": labels.negatives,
+        "negative": labels.negatives if labels.rest is None else "all other classes",
         "horizon": cases.maturity and cases.maturity.days,
         **{role: column for role, column in cases.columns.items() if role != "predicted"},
     }
