@@ -1,6 +1,7 @@
 import json
 import warnings
 from functools import cache
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -133,3 +134,25 @@ def test_one_class_against_the_rest_in_a_file_a_command_and_a_job(cli, tmp_path)
     assert run_job(tmp_path / "job.toml").results["auc"].one()["roc_auc"] == 0.75
     printed = cli("auc", "t.csv", "--label=y", "--score=na", "--against-rest=NA", "--format=json")
     assert json.loads(printed.stdout)[0]["roc_auc"] == pytest.approx(1 / 3)
+
+
+def test_top_k_accuracy_is_the_mean_over_all_ways_to_break_ties(db):
+    columns, _ = columns_and_summary(7, True)
+    classes = Classes(
+        db.table(**columns), label="y", probabilities={n: n for n in NAMES}, weight="w"
+    )
+    y, w = columns["y"][:40], columns["w"][:40]
+    p = np.array([columns[name][:40] for name in NAMES]).T
+    for k in (1, 2):
+        broken = (p + 1e-9 * np.array(order) for order in permutations(range(3)))
+        wanted = np.mean([metrics.top_k_accuracy_score(y, q, k=k, sample_weight=w) for q in broken])
+        assert_rows(db.rows(classes.summary(top_k=k)), [{"top_k_accuracy": wanted}])
+
+
+def test_top_k_accuracy_needs_every_probability(db):
+    table = db.table(y=[*"abab"], a=[0.9, None, 0.5, 0.7], b=[0.1, 1, 0.5, 0.3], g=[1, 1, 2, 2])
+    options = {"label": "y", "predicted": "y", "by": "g"}
+    classes = Classes(table, probabilities={"a": "a", "b": "b"}, **options)
+    assert db.column(classes.summary(top_k=1), "top_k_accuracy") == [None, 0.25]
+    with pytest.raises(ScoreSqlError, match="`top_k` needs `probabilities`"):
+        Classes(table, **options).summary(top_k=1)

@@ -95,6 +95,7 @@ _MEANINGS = {
     "threshold": "The last score that is flagged",
     "tn": "The weight of the negatives that are not flagged",
     "to_grade": "The later grade, or NULL for those who left",
+    "top_k_accuracy": "The share of cases whose class is among the k likeliest",
     "total": "The weight of the rows",
     "tp": "The weight of the positives that are flagged",
     "tpr": "The share of the positives that is flagged",
