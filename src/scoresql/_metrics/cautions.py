@@ -43,7 +43,6 @@ def effective_size(result: Table) -> Iterator[str]:
     request = result.request
     if request.checks.squares and "weight" in request.cases.columns:
         yield (
-            f"With weights, the intervals and tests of {request.name} use the effective sample "
-            "size: the squared sum of the weights over the sum of their squares. Weights are not "
-            "counts."
+            "With weights, intervals and tests use the effective sample size: the squared sum of "
+            "the weights over the sum of their squares. If the weights are counts, use from_counts."
         )

@@ -101,7 +101,8 @@ def _horizon_dates(source: Source, plan: Plan) -> Step:
 
 
 def _periods(source: Source, plan: Plan) -> Step:
-    return step("metrics/input/periods", rows=source.read().step, period=source.cases.period_key)
+    rows, period = source.read(), source.cases.period_key
+    return step("metrics/input/periods", rows=rows.step, roles=rows.roles, period=period)
 
 
 def _merged_spellings(source: Source, plan: Plan) -> Step:

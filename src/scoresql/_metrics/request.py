@@ -200,6 +200,8 @@ class Table:
     last_period: dt.date | None = None
     # The values of the request's `extras`, for each row.
     extras: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    # Were the rows saved without being fetched?
+    is_partial: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from scoresql._model.cases import Cases
@@ -45,6 +45,11 @@ class LabelWait:
             return (latest - start).days >= self.days
         first_young_day = self.maturity.last_known_day - dt.timedelta(self.days - 1)
         return start <= first_young_day and shifted(self.period, start, 1) <= first_young_day
+
+    def not_due(self, unlabelled: Mapping[dt.date, int]) -> dict[dt.date, int]:
+        """Of the rows without a label in each period, those that may still get one in time."""
+        latest = self.latest(unlabelled)
+        return {day: n for day, n in unlabelled.items() if n and not self.is_due(day, latest)}
 
     def is_overdue(self, starts: Sequence[dt.date]) -> bool:
         """Of periods that have no label at all. Both ends count, so a job of 30 days sees that."""

@@ -13,6 +13,7 @@ from scoresql._files.finding import files_of, with_files
 from scoresql._metrics import inspection
 from scoresql._metrics.request import Request, Table
 from scoresql._model.arguments import MAX_ROWS
+from scoresql._model.cases import Cases
 from scoresql._model.columns import Kind
 from scoresql._model.dialect import Dialect
 from scoresql._model.errors import ScoreSqlError
@@ -153,12 +154,14 @@ def computed(
     return Table(request, [], n_excluded)
 
 
-def periods(request: Request, session: Session) -> list[dt.date]:
-    """The first day of each period that has rows, whether they are usable or not."""
-    asked = prepared(inspection.periods(request.cases), session, "portable").request
-    with explained(request, session):
+def unlabelled_rows(cases: Cases, session: Session) -> dict[dt.date, int]:
+    """For the first day of each period that has rows, those of its own that lack only a label."""
+    assert cases.period and cases.period_name
+    own = replace(cases, by={cases.period_name: replace(cases.period, rolling=1)})
+    asked = prepared(inspection.periods(own), session, "portable").request
+    with explained(asked, session):
         rows = session.fetch(render(asked, session.dialect), reads=asked.all_cases).rows
-    return sorted(day for (value,) in rows if (day := without_time(value)))
+    return {day: int(count) for value, count in rows if (day := without_time(value))}
 
 
 def explain(request: Request, session: Session, requested_plan: str) -> str:

@@ -84,7 +84,7 @@ class _MetricSaver(SessionSaver[Save]):
             return runner.fetched(save.chosen, session)
         if not self._stages:
             with explained(request, session):
-                return Table(request, [], count_excluded(request, session))
+                return Table(request, [], count_excluded(request, session), is_partial=True)
         most_rows = MAX_ROWS + 1 if whole else _SAMPLE_ROWS
 
         def staged(statement: str) -> runner.Rows:

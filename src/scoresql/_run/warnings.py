@@ -1,7 +1,8 @@
-"""Warns of what the numbers do not show."""
+"""Warns of what the numbers do not show. Several results say each thing once."""
 
+import datetime as dt
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from scoresql._metrics.request import Request, Table, counted, for_groups, group_name
@@ -9,23 +10,51 @@ from scoresql._model.cases import role_name
 from scoresql._model.columns import Kind
 from scoresql._model.errors import warn_caller
 
+# For each period whose labels are not due yet, the rows that wait for theirs.
+Waiting = Mapping[dt.date, int]
 
-def warn(result: Table, *, is_whole: bool = True) -> None:
-    request, is_empty = result.request, is_whole and not result.rows
-    empty = request.layout.if_empty or f"{request.name} is undefined: {request.why_empty}."
+
+def warn(result: Table) -> None:
+    warn_together([(result, {})])
+
+
+def warn_together(results: Sequence[tuple[Table, Waiting]]) -> None:
+    """Rows that wait for their labels get no warning."""
+    # A result without periods that leaves out as many rows as another leaves out the same ones.
+    waiting = {table.n_excluded: sum(rows.values()) for table, rows in results if rows}
+    left_out: dict[int, str] = {}
+    undefined = defaultdict[str, dict[str, None]](dict)
+    cautions: dict[object, list[str]] = {}
+    for table, periods in results:
+        if (count := table.n_excluded - waiting.get(table.n_excluded, 0)) > 0:
+            left_out.setdefault(count, _left_out(table.request, count))
+        for names, place_and_reason in _undefined(table, periods):
+            undefined[place_and_reason] |= dict.fromkeys(names)
+        for caution in table.request.metric.warnings:
+            cautions[caution] = cautions.get(caution) or list(caution(table))
     found = [
-        *result.notes,
-        _left_out(request, result),
-        *_undefined(request, result),
-        *(message for warning in request.metric.warnings for message in warning(result)),
+        *(note for table, _ in results for note in table.notes),
+        *left_out.values(),
+        *(
+            f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} undefined (NULL){ending}"
+            for ending, names in undefined.items()
+        ),
+        *(message for messages in cautions.values() for message in messages),
+        *(
+            _why_empty(table.request)
+            for table, _ in results
+            if not (table.rows or table.is_partial)
+        ),
     ]
-    for message in filter(None, [*found, str(empty) if is_empty else None]):
+    for message in dict.fromkeys(found):
         warn_caller(message)
 
 
-def _left_out(request: Request, result: Table) -> str | None:
-    if not result.n_excluded:
-        return None
+def _why_empty(request: Request) -> str:
+    return str(request.layout.if_empty or f"{request.name} is undefined: {request.why_empty}.")
+
+
+def _left_out(request: Request, count: int) -> str:
     cases = request.cases
     labels = cases.labels if request.needs_labels else []
     roles = dict.fromkeys(map(role_name, labels + cases.numbers))
@@ -42,14 +71,14 @@ def _left_out(request: Request, result: Table) -> str | None:
         roles["date"] = None
         other_labels += f", or as not yet {counted(days, 'day')} old" if days else ""
     return (
-        f"{result.n_excluded:,} {'row was' if result.n_excluded == 1 else 'rows were'} left out "
+        f"{count:,} {'row was' if count == 1 else 'rows were'} left out "
         f"for a missing {' or '.join(roles)}{other_labels}."
     )
 
 
-def _undefined(request: Request, result: Table) -> Iterator[str]:
-    """A warning for each set of columns that some groups lack."""
-    may_lack = (Kind.SCORE, Kind.NAME)
+def _undefined(result: Table, waiting: Collection[dt.date]) -> Iterator[tuple[Sequence[str], str]]:
+    """Each set of columns that some groups lack, with where and why."""
+    request, may_lack = result.request, (Kind.SCORE, Kind.NAME)
     values = [
         n
         for n, k in request.columns.items()
@@ -57,7 +86,8 @@ def _undefined(request: Request, result: Table) -> Iterator[str]:
     ]
     lacking = defaultdict[tuple[str, ...], list[dict[str, Any]]](list)
     for row in (dict(zip(request.names, r, strict=True)) for r in result.rows if None in r):
-        if names := tuple(name for name in values if row[name] is None):
+        names = tuple(name for name in values if row[name] is None)
+        if names and not (request.period_name and row[request.period_name] in waiting):
             lacking[names].append(row)
     keys = [*request.groups, *{"feature"} & set(request.columns)]
     for names, rows in lacking.items():
@@ -68,8 +98,7 @@ def _undefined(request: Request, result: Table) -> Iterator[str]:
             row[first] is None for row in result.rows
         )
         place = "" if is_everywhere else for_groups(list(groups))
-        verb = "is" if len(names) == 1 else "are"
-        yield f"{', '.join(names)} {verb} undefined (NULL){place}: {reason}."
+        yield names, f"{place}: {reason}."
 
 
 def _reason(names: tuple[str, ...], is_empty: bool, request: Request) -> str:

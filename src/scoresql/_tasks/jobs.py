@@ -1,6 +1,7 @@
 """Several queries on one database, each saved or shown, and held to its gates."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from scoresql._engines.connect import Database
@@ -11,12 +12,14 @@ from scoresql._metrics.target import Saved, Target
 from scoresql._model.arguments import MAX_ROWS
 from scoresql._model.dialect import Dialect
 from scoresql._model.errors import NoLabelsError, RepeatedKeysError, ScoreSqlError, warn_caller
+from scoresql._model.period import Period
+from scoresql._model.waiting import LabelWait
 from scoresql._render.save_scripts import job_script
 from scoresql._render.saves import refuse_own_source
 from scoresql._run import runner, saving
 from scoresql._run.label_joins import without_labels
 from scoresql._run.losses import FewerRowsError
-from scoresql._run.warnings import warn
+from scoresql._run.warnings import Waiting, warn_together
 from scoresql._tasks.copies import copied
 
 
@@ -45,6 +48,7 @@ class Outcome:
     table: Table | None
     saved: Saved | None = None
     trials: list[Trial] = field(default_factory=list)
+    waiting: Waiting = field(default_factory=dict)
 
     @property
     def failures(self) -> list[str]:
@@ -80,21 +84,20 @@ def run(
         except RepeatedKeysError as error:
             done = _without_labels(tasks, error, session, requested_plan, max_rows)
         outcomes = [done.get(task) or _unlabelled(task, session) for task in tasks]
+    warn_together([(one.table, one.waiting) for one in outcomes if one.table])
+    if later := list(dict.fromkeys(one.task.request.title for one in outcomes if not one.table)):
+        verb = "is" if len(later) == 1 else "are"
+        warn_caller(f"No row has a label yet, so {', '.join(later)} {verb} left for a later run.")
     for one in outcomes:
         if table := one.table:
-            warn(table, is_whole=not (one.saved and one.saved.written))
             one.trials.extend(trial for gate in one.task.gates for trial in gate.trials(table))
-        else:
-            warn_caller(
-                f"No row has a label yet, so {one.task.request.title} is left for a later run."
-            )
     return outcomes
 
 
 def _unlabelled(task: Task, session: Session) -> Outcome:
     """Its gates fail once the labels of the first period are due."""
     waits = [(gate, gate.wait) for gate in task.gates if gate.wait]
-    starts = runner.periods(task.request, session) if waits else []
+    starts = sorted(runner.unlabelled_rows(task.request.cases, session)) if waits else []
     late = [gate for gate, wait in waits if starts and wait.is_overdue(starts)]
     return Outcome(
         task, None, None, [g.late({str(task.request.period_name): starts[0]}) for g in late]
@@ -142,7 +145,27 @@ def _computed(
             if task.target
         ]
         made = saving.save(wanted, session, may_wait, is_trial) if saved else []
-    return done | {task: Outcome(task, *one) for task, one in zip(saved, made, strict=True) if one}
+        done |= {task: Outcome(task, *one) for task, one in zip(saved, made, strict=True) if one}
+        return done if is_trial else _with_waiting_rows(done, requests, session)
+
+
+def _with_waiting_rows(
+    done: dict[Task, Outcome], requests: Mapping[Task, Request], session: Session
+) -> dict[Task, Outcome]:
+    """Results that leave out as many rows share one further read, which only spares warnings."""
+    found: dict[tuple[int, Period], Waiting] = {}
+    for task, one in done.items():
+        cases, period = requests[task].cases, task.request.cases.period
+        if not (period and task.request.needs_labels and one.table and one.table.n_excluded):
+            continue
+        if (key := (one.table.n_excluded, period)) not in found:
+            found[key] = {}
+            with suppress(ScoreSqlError):
+                rows = runner.unlabelled_rows(cases, session)
+                waits = (gate.wait for gate in task.gates if gate.wait)
+                found[key] = next(waits, LabelWait.of(task.request.cases, None)).not_due(rows)
+        done[task] = replace(one, waiting=found[key])
+    return done
 
 
 def _without_labels(
