@@ -1,3 +1,4 @@
+import datetime as dt
 import io
 import sys
 from datetime import date

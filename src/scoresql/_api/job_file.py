@@ -41,7 +41,6 @@ _DESCRIPTIONS: dict[str, Callable[..., Any]] = {
 
 
 _TASKS = ["diagnose", "recalibrate", "report"]
-_ONE_CLASS = "Name one class there with `against_rest`."
 _OWN_ROWS = ["by", "period", "where"]
 _DELIVERY = ["into", "key", "replace", "overwrite", "require"]
 
@@ -192,9 +191,14 @@ class _Reader:
         return declared.report(cases, path=self._path(own, "out"), **options).task
 
     def _asked(
-        self, request: Callable[..., Any], scores: Scores, table: dict[str, Any], own_keys: str
+        self, request: Callable[..., Any], scores: Any, table: dict[str, Any], own_keys: str
     ) -> tuple[Cases, dict[str, Any], dict[str, Any]]:
         """A task's cases, the options of its method, and the keys that only a job file has."""
+        if not isinstance(scores, Scores):
+            raise ScoreSqlError(
+                f"{request.__name__} takes [scores] or [counts], not [classes], unless "
+                "`against_rest` names one class there."
+            )
         names = [name for name in options_of(request) if name != "path"]
         _check_keys(table, [*names, *own_keys.split(), *_OWN_ROWS])
         cases, baseline = self._own_rows(scores, table)._cases, table.pop("baseline", None)

@@ -11,7 +11,7 @@ from scoresql._metrics.request import Request
 from scoresql._metrics.target import Saved, Target
 from scoresql._model.arguments import MAX_ROWS, whole
 from scoresql._model.cases import Cases, Described
-from scoresql._model.errors import warn_caller
+from scoresql._model.errors import ScoreSqlError, warn_caller
 
 # The command's help reads the signatures of Scores, so what runs a query is imported on first use.
 if TYPE_CHECKING:

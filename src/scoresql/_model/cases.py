@@ -56,7 +56,7 @@ class LabelValues:
     negatives: tuple[Any, ...] = ()
     # The classes whose probabilities play the roles probability_1, probability_2 and so on.
     classes: tuple[Any, ...] = ()
-    # Where one class stands against the rest: the known ones among those. Any other is negative too.
+    # Where one class stands against the rest: the known classes. Any other is negative too.
     rest: tuple[Any, ...] | None = None
 
     @property

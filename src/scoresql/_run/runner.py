@@ -156,8 +156,8 @@ def computed(
 
 def unlabelled_rows(cases: Cases, session: Session) -> dict[dt.date, int]:
     """For the first day of each period that has rows, those of its own that lack only a label."""
-    assert cases.period and cases.period_name
-    own = replace(cases, by={cases.period_name: replace(cases.period, rolling=1)})
+    assert cases.period
+    own = replace(cases, by={str(cases.period_name): replace(cases.period, rolling=1)})
     asked = prepared(inspection.periods(own), session, "portable").request
     with explained(asked, session):
         rows = session.fetch(render(asked, session.dialect), reads=asked.all_cases).rows
