@@ -5,13 +5,15 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo test test-all test-postgresql lint snapshots docs docs-output benchmark
 
 demo: .venv-demo/ready
-	mkdir -p build
-	.venv-demo/bin/scoresql demo --report build/report.html
-	cd build && ../.venv-demo/bin/python ../examples/make_predictions.py
-	.venv-demo/bin/scoresql auc predictions --label defaulted --score p --sql postgresql
-	@echo "That is the SQL for a DBA. Next, diagnose finds the two models of four that have broken."
-	.venv-demo/bin/scoresql diagnose build/predictions.csv --label defaulted --score p --by model \
-		--period scored_on --features income,channel --as-of 2026-03-29 --out build/fleet.html || [ $$? -eq 3 ]
+	@mkdir -p build
+	@.venv-demo/bin/scoresql demo --report build/report.html
+	@printf '\nEach of those is one SQL statement. This is AUC for PostgreSQL, as a DBA gets it:\n\n'
+	@.venv-demo/bin/scoresql auc tumours --label malignant --score p_malignant --sql postgresql
+	@printf '\nLast, diagnose looks at made-up scores of three models, and names what broke in one:\n\n'
+	@cd build && ../.venv-demo/bin/python ../examples/make_predictions.py
+	@.venv-demo/bin/scoresql diagnose build/predictions.csv --label defaulted --score p --by model \
+		--period scored_on --features income,channel --where "model <> 'cards'" --as-of 2026-03-29 \
+		--out build/fleet.html || [ $$? -eq 3 ]
 
 test: .venv-test/ready
 	.venv-test/bin/pytest -n auto --dist worksteal -m "not slow" --examples 8 $(ARGS)

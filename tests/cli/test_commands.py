@@ -27,7 +27,7 @@ def test_demo(cli):
     output = cli("demo").stdout
     assert f"{roc_auc_score(rows.malignant, rows.p_malignant):.4f}" in output
     assert "Confusion matrix" in output
-    assert "cumulative_lift" in output
+    assert all(name in output for name in ("fpr", "precision-recall", "cumulative_lift"))
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,9 @@ def demo(
         matrix = [["actual", "flagged", "not flagged"], ["malignant", tp, fn], ["benign", fp, tn]]
         print("\n".join(formats.aligned(matrix, [True, False, False])))
         print(", ".join(f"{k} {cells[k]:.4f}" for k in ("accuracy", "precision", "recall", "f1")))
+        for title, curve in {"ROC": scores.roc, "precision-recall": scores.pr}.items():
+            print(f"\nSome points of the {title} curve")
+            show(curve(6).run()._table)
         print("\nLift by decile")
         show(scores.lift().run()._table)
         if report:
