@@ -157,10 +157,6 @@ class _Reader:
         return Job(tasks, diagnosis, repair, brief)
 
     def _recalibration(self, scores: Any, table: dict[str, Any]) -> recalibrate.Task:
-        if not isinstance(scores, Scores):
-            raise ScoreSqlError(
-                f"recalibrate takes [scores] or [counts], not [classes]. {_ONE_CLASS}"
-            )
         cases, options, own = self._asked(declared.recalibrate, scores, table, "dialect out plot")
         task = declared.recalibrate(cases, **options).task
         return replace(
@@ -171,10 +167,6 @@ class _Reader:
         )
 
     def _diagnosis(self, scores: Any, table: dict[str, Any]) -> diagnose.Task:
-        if not isinstance(scores, Scores):
-            raise ScoreSqlError(
-                f"diagnose judges [scores] or [counts], not [classes]. {_ONE_CLASS}"
-            )
         cases, options, own = self._asked(declared.diagnose, scores, table, "into overwrite out")
         if cases.period and not cases.period.until:
             options.setdefault("as_of", "yesterday")
@@ -183,10 +175,6 @@ class _Reader:
         return diagnose.Task(question, own.get("into"), page, own.get("overwrite", False))
 
     def _report(self, scores: Any, table: dict[str, Any]) -> tuple[Brief, Path]:
-        if not isinstance(scores, Scores):
-            raise ScoreSqlError(
-                f"a report is of [scores] or [counts], not of [classes]. {_ONE_CLASS}"
-            )
         cases, options, own = self._asked(declared.report, scores, table, "out")
         return declared.report(cases, path=self._path(own, "out"), **options).task
 
