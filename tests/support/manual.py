@@ -78,10 +78,8 @@ def with_output(page, folder, url):
         shown = f"\n```{output_language}\n{printed.getvalue()}```\n" if output_language else ""
         return f"```{language}\n{code}```\n{shown}"
 
-    with (
-        chdir(folder),
-        mock.patch.dict(os.environ, SCORESQL_DB=url, COLUMNS="100", MPLBACKEND="agg"),
-    ):
+    settings = {"COLUMNS": "100", "MPLBACKEND": "agg", "MLFLOW_DISABLE_TELEMETRY": "true"}
+    with chdir(folder), mock.patch.dict(os.environ, settings, SCORESQL_DB=url):
         return EXAMPLE.sub(run, page.read_text("utf-8"))
 
 
