@@ -4,7 +4,7 @@
 -- NULLs: a row with a NULL or NaN in any column above, except groups, is left out. Undefined
 --   values are NULL. With unexpected labels or bad weights a metric gives no rows.
 -- Rights: SELECT on ml.churn_scores.
--- Made by scoresql 0.3.0 for DuckDB.
+-- Made by scoresql 0.4.0 for DuckDB.
 WITH
 -- The only step that reads the source.
 source_rows AS (
