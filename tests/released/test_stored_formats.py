@@ -99,6 +99,42 @@ def test_findings_replace_their_old_rows_and_a_summary_keeps_its_keys(stored, cl
     assert_rows(new["results"]["compare"], old["results"]["compare"])
 
 
+def test_a_job_with_a_horizon_gives_its_old_findings_incidents_and_vintages(stored, cli, tmp_path):
+    def tables():
+        return [
+            *stored.execute("SELECT * FROM released_vintages ORDER BY age"),
+            *stored.execute(
+                'SELECT "check", feature, status, since FROM released_loan_findings ORDER BY 1, 2'
+            ),
+        ]
+
+    released, url = tables(), stored.engine.url.render_as_string(hide_password=False)
+    cli("run", HERE / "0.4.0/job.toml", "--db", url, "--summary", "now.json", status=3)
+    assert tables() == [pytest.approx(row) for row in released]
+    assert len(released) == 19
+    old, new = (
+        json.loads(f.read_text()) for f in (HERE / "0.4.0/summary.json", tmp_path / "now.json")
+    )
+    assert old.keys() <= new.keys()
+    assert old["incidents"][0].keys() <= new["incidents"][0].keys()
+
+
+def test_an_old_store_carries_its_history_and_its_incident_into_the_next_night(stored, tmp_path):
+    stored.execute("""
+        INSERT INTO released_loans
+        SELECT id + 200, model, scored_on + 1, channel, income, p, defaulted_on + 1
+        FROM released_loans WHERE scored_on = DATE '2026-03-30';
+        DELETE FROM released_loans WHERE scored_on < DATE '2026-03-27'
+    """)
+    job = (HERE / "0.4.0/job.toml").read_text().replace("2026-03-30", "2026-03-31")
+    (tmp_path / "job.toml").write_text(job)
+    findings = run_job(tmp_path / "job.toml", stored.engine).results["diagnose"]
+    [old] = json.loads((HERE / "0.4.0/summary.json").read_text())["incidents"]
+    new = findings.incidents.one()
+    assert (new["incident"], new["state"]) == (old["incident"], "ongoing")
+    assert "waiting" not in findings["status"]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "metric"),
     [
