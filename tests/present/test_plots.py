@@ -230,10 +230,11 @@ def legend_of(ax):
 @pytest.mark.parametrize("metric", ["roc", "pr", "lift", "calibration", "net_benefit"])
 def test_a_query_draws_two_models_under_their_own_names(metric):
     columns = {"y": LABELS, "a": SCORES, "b": SCORES[::-1]}
-    first, second = (getattr(Scores(columns, label="y", score=s), metric)() for s in "ab")
+    risks = [[0.1, 0.3]] if metric == "net_benefit" else []
+    first, second = (getattr(Scores(columns, label="y", score=s), metric)(*risks) for s in "ab")
     ax = Figure().add_subplot()
     assert first.plot(ax=ax, label="_old") is second.plot(ax=ax, label="new") is ax
-    assert {"_old", "new"} <= set(legend_of(ax))
+    assert legend_of(ax)[:2] == ["_old", "new"]
     assert lines(drawn(first.run()))[0] == lines(ax)[0]
 
 

@@ -124,9 +124,10 @@ def frame(ax: "Axes", title: str, x: str, y: str, percent: str = "") -> None:
 
 
 def legend(ax: "Axes", place: Any = "best") -> None:
-    """Each label once. A long legend stands beside the axes, where it hides nothing."""
+    """Each label once, and guides last. A long legend stands beside the axes."""
     # Matplotlib's own look-up would drop a group whose column begins with an underscore.
-    labelled: list[Any] = [*ax.containers, *ax.patches, *ax.lines]
+    lines = sorted(ax.lines, key=lambda line: line.get_linestyle() in ("--", ":"))
+    labelled: list[Any] = [*ax.containers, *ax.patches, *lines]
     unnamed = ("_child", "_nolegend", "_container")
     entries = {
         label: artist
