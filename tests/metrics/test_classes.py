@@ -136,6 +136,26 @@ def test_one_class_against_the_rest_in_a_file_a_command_and_a_job(cli, tmp_path)
     assert json.loads(printed.stdout)[0]["roc_auc"] == pytest.approx(1 / 3)
 
 
+def test_a_misspelt_class_is_refused_and_a_rare_one_may_miss_the_chosen_rows(db):
+    table = db.table(y=["cat", "Dog", "fox", "cat"], g=["cat", "cat", "fox", "fox"], d=[1, 2, 1, 1])
+    classes = Classes(table, label="y", predicted="g", where={"d": 1})
+    with pytest.raises(ScoreSqlError, match=r"class 'dog'.* holds 'Dog', 'cat', 'fox'"):
+        classes.against_rest("dog").confusion().run(db.engine)
+    with pytest.warns(match="undefined"):
+        assert classes.against_rest("Dog").confusion().run(db.engine).one()["tn"] == 3
+
+
+def test_one_class_of_arrays_and_what_a_job_says_of_a_switch_or_a_missing_class(tmp_path):
+    columns = {"y": ["cat", "Dog", "fox", "Dog"], "g": ["cat", "cat", "fox", "Dog"]}
+    cells = Classes(columns, label="y", predicted="g").against_rest("cat").confusion().run().one()
+    assert (cells["tp"], cells["fp"]) == (1, 1)
+    job = 'version = 1\nmetric = [{name = "auc"}]\n[classes]\nsource = "t"\nlabel = "y"\n'
+    for key, cause in [("against_rest = false", "no switch"), ("", "only where `against_rest`")]:
+        (tmp_path / "job.toml").write_text(f'{job}predicted = "g"\n{key}')
+        with pytest.raises(ScoreSqlError, match=cause):
+            run_job(tmp_path / "job.toml")
+
+
 def test_top_k_accuracy_is_the_mean_over_all_ways_to_break_ties(db):
     columns, _ = columns_and_summary(7, True)
     classes = Classes(

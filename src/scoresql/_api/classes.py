@@ -97,6 +97,6 @@ class Classes:
 
 def one_against_rest(described: Described, name: Any) -> Scores:
     """A command and a job's [scores] name the probability of the class as their score."""
-    made = Scores(described._cases.source)
+    made = object.__new__(Scores)
     made._cases = check.against_rest(described._cases, name)
     return made

@@ -41,6 +41,7 @@ _DESCRIPTIONS: dict[str, Callable[..., Any]] = {
 
 
 _TASKS = ["diagnose", "recalibrate", "report"]
+_NEEDS_ONE_CLASS = "takes [classes] only where `against_rest` names one class there."
 _OWN_ROWS = ["by", "period", "where"]
 _DELIVERY = ["into", "key", "replace", "overwrite", "require"]
 
@@ -183,10 +184,7 @@ class _Reader:
     ) -> tuple[Cases, dict[str, Any], dict[str, Any]]:
         """A task's cases, the options of its method, and the keys that only a job file has."""
         if not isinstance(scores, Scores):
-            raise ScoreSqlError(
-                f"{request.__name__} takes [scores] or [counts], not [classes], unless "
-                "`against_rest` names one class there."
-            )
+            raise ScoreSqlError(f"{request.__name__} {_NEEDS_ONE_CLASS}")
         names = [name for name in options_of(request) if name != "path"]
         _check_keys(table, [*names, *own_keys.split(), *_OWN_ROWS])
         cases, baseline = self._own_rows(scores, table)._cases, table.pop("baseline", None)
@@ -213,7 +211,8 @@ class _Reader:
         for name in options.keys() & {"source", "labels"}:
             if isinstance(text := options[name], str) and looks_like_path(text, self._folder):
                 options[name] = self._folder / options[name]
-        one_class = options.pop("against_rest", None)
+        if isinstance(one_class := options.pop("against_rest", None), bool):
+            raise ScoreSqlError('`against_rest` is no switch. Name the class, as in "fraud".')
         if options.keys() & {"labels", "on"}:
             labels, on = options.pop("labels", None), options.pop("on", ())
             kind: Any = Classes if section == "classes" else Scores
@@ -233,6 +232,8 @@ class _Reader:
             raise ScoreSqlError(f"`name` is missing. Choose from: {', '.join(metrics)}.")
         if options["name"] == "estimated" and isinstance(cases, Scores):
             options |= {"name": "summary", "estimated": options.get("estimated", True)}
+        if options["name"] in [*by_name(is_multiclass=False).keys() - metrics.keys()]:
+            raise ScoreSqlError(f"{options['name']} {_NEEDS_ONE_CLASS}")
         metric = metrics[choice("name", options.pop("name"), metrics)]
         variations = ["average", "estimated"] if isinstance(cases, Scores) else ["average"]
         _check_call(

@@ -148,7 +148,7 @@ def _scores(
         options["horizon"] = horizon
     if not (from_counts or counted):
         described: Scores = call(_described, given, Scores, call(_table, given), options)
-        return one_against_rest(described, against_rest) if against_rest else described
+        return described if against_rest is None else one_against_rest(described, against_rest)
     allowed = inspect.signature(Scores.from_counts).parameters.keys()
     if given["labels"] or against_rest or options.keys() - allowed:
         raise ScoreSqlError(

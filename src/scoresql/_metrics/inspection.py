@@ -5,7 +5,7 @@ from functools import partial
 
 from scoresql._metrics.layout import Layout
 from scoresql._metrics.request import Request
-from scoresql._model.cases import Cases, Features
+from scoresql._model.cases import Cases, Features, LabelValues
 from scoresql._model.columns import ROW_COUNTS, amounts, classes, scores, wholes
 from scoresql._model.metric import Metric
 from scoresql._steps import outcomes
@@ -63,6 +63,14 @@ def periods(cases: Cases) -> Request:
     return Request(_ROWS, _periods, cases, Layout({}))
 
 
+def first_positive(cases: Cases) -> Request:
+    """By its label alone, whatever a horizon says."""
+    bare = replace(cases.pooled(), features=Features(), estimate=None, maturity=None)
+    values = LabelValues(cases.label_values.positive)
+    bare = replace(bare, columns={"label": cases.columns["label"]}, label_values=values)
+    return Request(_ROWS, _first_positive, bare, Layout({}))
+
+
 def merged_spellings(cases: Cases) -> Request:
     return Request(_LABELS, _merged_spellings, cases.pooled(), Layout(classes("spellings")))
 
@@ -103,6 +111,10 @@ def _horizon_dates(source: Source, plan: Plan) -> Step:
 def _periods(source: Source, plan: Plan) -> Step:
     rows, period = source.read(), source.cases.period_key
     return step("metrics/input/periods", rows=rows.step, roles=rows.roles, period=period)
+
+
+def _first_positive(source: Source, plan: Plan) -> Step:
+    return step("metrics/input/first_positive", rows=source.read().step)
 
 
 def _merged_spellings(source: Source, plan: Plan) -> Step:

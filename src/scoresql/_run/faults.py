@@ -223,6 +223,16 @@ def _nothing_mature(cases: Cases, session: Session) -> NoLabelsError | None:
     )
 
 
+def absent_class(cases: Cases, session: Session) -> ScoreSqlError | None:
+    """Where no row is positive. The first labels to come may well be of one other class."""
+    if len(seen := sorted(_labels(cases, "label", session) - {None})) < 2:
+        return None
+    return ScoreSqlError(
+        f"No row is of the class {cases.label_values.positive!r}: the label column "
+        f"{cases.column_text('label')} holds {_listed(seen)}. Spell the class as the column does."
+    )
+
+
 def _label_fix(cases: Cases) -> str:
     if cases.label_values.positive is None:
         return (

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from scoresql._engines.connect import Database, connect, own_database
@@ -24,7 +25,7 @@ from scoresql._render.templates import dialect_macros, fill
 from scoresql._render.tokens import protected
 from scoresql._run import notes, profiling
 from scoresql._run.baselines import with_present_groups
-from scoresql._run.faults import count_excluded, explained
+from scoresql._run.faults import absent_class, count_excluded, explained
 from scoresql._run.label_joins import without_needless_join
 from scoresql._run.row_limit import refuse_early, too_many_rows
 
@@ -76,9 +77,23 @@ def _probed(
         request = profiling.with_shape(
             profiling.with_facts(request, session), session, requested_plan
         )
+        for cases in request.all_cases:
+            if cases.label_values.rest is not None and "label" in cases.columns:
+                _refuse_absent_class(cases, session)
         if max_rows:
             refuse_early(request, session, max_rows)
     return planned(request, session.dialect, requested_plan)
+
+
+def _refuse_absent_class(cases: Cases, session: Session) -> None:
+    """A misspelt class would make every row negative. A rare one may be in the other rows."""
+    for rows in (cases, replace(cases.as_described, where=None, dates=None)):
+        asked = _probed(inspection.first_positive(rows), session, "portable").request
+        sql = render(asked, session.dialect)
+        if session.remembered(sql, partial(session.fetch, sql, reads=asked.all_cases)).rows:
+            return
+    if error := absent_class(asked.cases, session):
+        raise error
 
 
 def planned_for_printing(

@@ -162,6 +162,7 @@ class Source:
             by=by,
             converted=converted,
             is_binary=roles.labels and cases.kind != "classes",
+            is_named=cases.label_values.positive is not None,
             is_negated=negated,
             has_join=bool(cases.label_table),
             is_tallied=self.is_tallied,
