@@ -238,6 +238,19 @@ def test_a_query_draws_two_models_under_their_own_names(metric):
     assert lines(drawn(first.run()))[0] == lines(ax)[0]
 
 
+@pytest.mark.parametrize("order", [(1, 5), (5, 1)])
+def test_both_curves_on_shared_axes_are_in_sight(order):
+    volumes, rates = Figure().subplots(2)
+    for size in order:
+        days = [dt.date(2026, 1, 1 + place % 2) for place in range(20 * size)]
+        columns = {"y": [1] * size * size + [0] * size * (20 - size), "d": days}
+        columns["p"] = [size / 20] * len(days)
+        Scores(columns, label="y", score="p").calibration().plot(ax=rates)
+        Scores(columns, score="p", by=Period("d")).volume().plot(ax=volumes)
+    assert volumes.get_ylim()[1] > 50
+    assert min(rates.get_xlim()[1], rates.get_ylim()[1]) > 0.25
+
+
 def test_a_label_comes_before_the_name_of_each_group_and_names_a_line_over_time():
     days = [dt.date(2026, 1, 1 + place % 2) for place in range(12)]
     columns = {"y": LABELS, "p": SCORES, "d": days}

@@ -54,9 +54,10 @@ def check_options(request: Request, threshold: float | None, label: str | None) 
     if label is not None and not (isinstance(label, str) and label):
         raise ScoreSqlError(f"The name of a curve must be a text, not {label!r}.")
     if label and drawing.__module__ not in (curves.__name__, trends.__name__):
+        unless = " without a Period" if trends.shown(request) else ""
         raise ScoreSqlError(
-            f"The picture of {request.title} has no curve to name. Leave the name out, and give "
-            "the axes a title instead."
+            f"The picture of {request.title} has no curve to name{unless}. Leave the name out, "
+            "and give the axes a title instead."
         )
 
 
@@ -94,6 +95,8 @@ def draw(result: Table, ax: "Axes | None", threshold: float | None, label: str |
     threshold = None if threshold is None else number("threshold", threshold)
     if not result.rows:
         raise ScoreSqlError(f"There is nothing to draw: {request.name} has no rows.")
+    if ax is not None and not hasattr(ax, "plot"):
+        raise ScoreSqlError("must be one Matplotlib Axes, such as axes[0].", option="ax")
     ax = ax or new_axes()
     picture = Picture(ax, request, result.to_dicts(), threshold, label)
     if request.metric.plot == "auc" and not request.period_name and (time := _dates(picture)):

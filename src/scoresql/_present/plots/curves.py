@@ -3,7 +3,16 @@
 import math
 from typing import Any
 
-from scoresql._present.plots.picture import COLOURS, Picture, column, frame, guide, legend, panels
+from scoresql._present.plots.picture import (
+    COLOURS,
+    Picture,
+    column,
+    frame,
+    from_zero,
+    guide,
+    legend,
+    panels,
+)
 
 _UNIT = (-0.02, 1.02)
 _MOST_NAMED = 16
@@ -72,6 +81,7 @@ def calibration(picture: Picture) -> None:
     # Scores for a rare class would otherwise huddle in a corner.
     top = max(max(row["mean_score"], row["observed_rate"]) for row in picture.rows)
     top = 1.02 if top > 0.5 or not top else top * 1.1
+    top = top if ax.get_autoscalex_on() else max(top, ax.get_xlim()[1])
     ax.plot([0, 1], [0, 1], label="Perfect calibration", **guide())
     ax.set(xlim=(-0.02 * top, top), ylim=(-0.02 * top, top))
     frame(ax, "Calibration", "Mean score", "Observed rate of positives", percent="xy")
@@ -117,14 +127,15 @@ def vintage(picture: Picture) -> None:
 
     ax, cohorts = picture.ax, list(picture.groups().values())
     named_every = math.ceil(len(cohorts) / _MOST_NAMED)
+    shades = colormaps["autumn" if ax.lines else "viridis"]
     for place, rows in enumerate(cohorts):
-        colour = colormaps["viridis"](0.9 * place / max(1, len(cohorts) - 1))
+        colour = shades(0.9 * place / max(1, len(cohorts) - 1))
         is_named = (len(cohorts) - 1 - place) % named_every == 0
         label = picture.line_name(rows[0]) if is_named else ""
         # The rate of a cohort's few oldest cases would end its line with a jump.
         rows = [row for row in rows if row["n"] >= rows[0]["n"] / 2]
         ax.plot(column(rows, "age"), column(rows, "rate"), ".-", color=colour, label=label)
-    ax.set_ylim(bottom=0)
+    from_zero(ax)
     frame(ax, "Vintages", "Days since the score", "Share whose event has come", percent="y")
     legend(ax)
 

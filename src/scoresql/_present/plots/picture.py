@@ -123,6 +123,12 @@ def frame(ax: "Axes", title: str, x: str, y: str, percent: str = "") -> None:
         axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(share * 100, 8):g}%"))
 
 
+def from_zero(ax: "Axes") -> None:
+    """A limit turns scaling off, which would leave a later curve on these axes out of sight."""
+    ax.autoscale(axis="y")
+    ax.set_ylim(bottom=0)
+
+
 def legend(ax: "Axes", place: Any = "best") -> None:
     """Each label once, and guides last. A long legend stands beside the axes."""
     # Matplotlib's own look-up would drop a group whose column begins with an underscore.

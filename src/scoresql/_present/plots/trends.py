@@ -11,6 +11,7 @@ from scoresql._present.plots.picture import (
     column,
     compared_metric,
     frame,
+    from_zero,
     guide,
     interval,
     legend,
@@ -100,7 +101,7 @@ def _lines(picture: Picture, time: str, keys: list[str], name: str) -> None:
     if name in _GUIDES:
         ax.axhline(_GUIDES[name][0], label=_GUIDES[name][1], **guide())
     if name in ("n", "psi", "iv", "labelled_share"):
-        ax.set_ylim(bottom=0)
+        from_zero(ax)
 
 
 def _axis_name(picture: Picture, time: str) -> str:
