@@ -7,6 +7,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import Annotated
 
@@ -114,7 +115,8 @@ def main() -> None:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     warnings.simplefilter("always", ScoreSqlWarning)
-    warnings.showwarning = lambda message, *_, **__: say(f"Warning: {as_typed(message)}")
+    say_once = cache(say)
+    warnings.showwarning = lambda message, *_, **__: say_once(f"Warning: {as_typed(message)}")
     try:
         _run(sys.argv[1:])
     except (ScoreSqlError, OSError) as error:

@@ -8,6 +8,7 @@ from scoresql._metrics.request import Request
 from scoresql._model.cases import Cases, Features, LabelValues
 from scoresql._model.columns import ROW_COUNTS, amounts, classes, scores, wholes
 from scoresql._model.metric import Metric
+from scoresql._model.period import Period
 from scoresql._steps import outcomes
 from scoresql._steps.checks import verdict as checks_verdict
 from scoresql._steps.checks import with_checks
@@ -59,8 +60,14 @@ def horizon_dates(cases: Cases) -> Request:
     return Request(_ROWS, _horizon_dates, cases.pooled(), Layout(columns))
 
 
-def periods(cases: Cases) -> Request:
-    return Request(_ROWS, _periods, cases, Layout({}))
+def periods(cases: Cases, period: Period) -> Request:
+    """A label that is neither the positive nor a negative one has come all the same."""
+    values = cases.label_values
+    if values.negatives:
+        values = LabelValues(values.positive, rest=values.negatives)
+    by = {"period": replace(period, rolling=1)}
+    bare = replace(cases, by=by, features=Features(), label_values=values)
+    return Request(_ROWS, _periods, bare, Layout({}))
 
 
 def first_positive(cases: Cases) -> Request:

@@ -13,6 +13,8 @@ from scoresql._model.period import Period, day_of, shifted
 LONGEST_DELAY = {"day": 30, "week": 30, "month": 92, "quarter": 366, "year": 731}
 # As parts of the usual share of labelled rows: nearly all labels, and too few once they are due.
 RIPE, THIN = 0.9, 0.5
+# For each period whose labels are not due yet, the rows that wait for theirs.
+Waiting = Mapping[dt.date, int]
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class LabelWait:
         first_young_day = self.maturity.last_known_day - dt.timedelta(self.days - 1)
         return start <= first_young_day and shifted(self.period, start, 1) <= first_young_day
 
-    def not_due(self, unlabelled: Mapping[dt.date, int]) -> dict[dt.date, int]:
+    def not_due(self, unlabelled: Mapping[dt.date, int]) -> Waiting:
         """Of the rows without a label in each period, those that may still get one in time."""
         latest = self.latest(unlabelled)
         return {day: n for day, n in unlabelled.items() if n and not self.is_due(day, latest)}

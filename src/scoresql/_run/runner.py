@@ -18,7 +18,8 @@ from scoresql._model.cases import Cases
 from scoresql._model.columns import Kind
 from scoresql._model.dialect import Dialect
 from scoresql._model.errors import ScoreSqlError
-from scoresql._model.period import without_time
+from scoresql._model.period import Period, without_time
+from scoresql._model.waiting import LabelWait, Waiting
 from scoresql._render.plans import Planned, checked_plan, gathers_groups, has_size_limit, planned
 from scoresql._render.statements import render, select
 from scoresql._render.templates import dialect_macros, fill
@@ -169,14 +170,21 @@ def computed(
     return Table(request, [], n_excluded)
 
 
-def unlabelled_rows(cases: Cases, session: Session) -> dict[dt.date, int]:
+def unlabelled_rows(cases: Cases, period: Period, session: Session) -> dict[dt.date, int]:
     """For the first day of each period that has rows, those of its own that lack only a label."""
-    assert cases.period
-    own = replace(cases, by={str(cases.period_name): replace(cases.period, rolling=1)})
-    asked = prepared(inspection.periods(own), session, "portable").request
+    asked = prepared(inspection.periods(cases, period), session, "portable").request
+    sql = render(asked, session.dialect)
     with explained(asked, session):
-        rows = session.fetch(render(asked, session.dialect), reads=asked.all_cases).rows
+        rows = session.remembered(sql, partial(session.fetch, sql, reads=asked.all_cases)).rows
     return {day: int(count) for value, count in rows if (day := without_time(value))}
+
+
+def waiting_rows(cases: Cases, period: Period, wait: LabelWait, session: Session) -> Waiting:
+    """This read only spares warnings, so nothing fails with it."""
+    try:
+        return wait.not_due(unlabelled_rows(cases, period, session))
+    except ScoreSqlError:
+        return {}
 
 
 def explain(request: Request, session: Session, requested_plan: str) -> str:

@@ -1,17 +1,15 @@
 """Warns of what the numbers do not show. Several results say each thing once."""
 
-import datetime as dt
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from scoresql._metrics.request import Request, Table, counted, for_groups, group_name
 from scoresql._model.cases import role_name
 from scoresql._model.columns import Kind
 from scoresql._model.errors import warn_caller
-
-# For each period whose labels are not due yet, the rows that wait for theirs.
-Waiting = Mapping[dt.date, int]
+from scoresql._model.waiting import RIPE, Waiting
 
 
 def warn(result: Table) -> None:
@@ -20,18 +18,18 @@ def warn(result: Table) -> None:
 
 def warn_together(results: Sequence[tuple[Table, Waiting]]) -> None:
     """Rows that wait for their labels get no warning."""
-    # A result without periods that leaves out as many rows as another leaves out the same ones.
-    waiting = {table.n_excluded: sum(rows.values()) for table, rows in results if rows}
     left_out: dict[int, str] = {}
     undefined = defaultdict[str, dict[str, None]](dict)
-    cautions: dict[object, list[str]] = {}
-    for table, periods in results:
-        if (count := table.n_excluded - waiting.get(table.n_excluded, 0)) > 0:
-            left_out.setdefault(count, _left_out(table.request, count))
-        for names, place_and_reason in _undefined(table, periods):
+    cautions: dict[str, str] = {}
+    for table, waiting in results:
+        request = table.request
+        if (count := table.n_excluded - request.needs_labels * sum(waiting.values())) > 0:
+            left_out.setdefault(count, _left_out(request, count))
+        for names, place_and_reason in _undefined(table, waiting):
             undefined[place_and_reason] |= dict.fromkeys(names)
-        for caution in table.request.metric.warnings:
-            cautions[caution] = cautions.get(caution) or list(caution(table))
+        for message in (text for caution in request.metric.warnings for text in caution(table)):
+            # A daily AUC and a pooled one give the same caution with other decimals.
+            cautions.setdefault(re.sub(r"\d+\.\d+", "", message), message)
     found = [
         *(note for table, _ in results for note in table.notes),
         *left_out.values(),
@@ -39,7 +37,7 @@ def warn_together(results: Sequence[tuple[Table, Waiting]]) -> None:
             f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} undefined (NULL){ending}"
             for ending, names in undefined.items()
         ),
-        *(message for messages in cautions.values() for message in messages),
+        *cautions.values(),
         *(
             _why_empty(table.request)
             for table, _ in results
@@ -76,7 +74,7 @@ def _left_out(request: Request, count: int) -> str:
     )
 
 
-def _undefined(result: Table, waiting: Collection[dt.date]) -> Iterator[tuple[Sequence[str], str]]:
+def _undefined(result: Table, waiting: Waiting) -> Iterator[tuple[Sequence[str], str]]:
     """Each set of columns that some groups lack, with where and why."""
     request, may_lack = result.request, (Kind.SCORE, Kind.NAME)
     values = [
@@ -85,20 +83,28 @@ def _undefined(result: Table, waiting: Collection[dt.date]) -> Iterator[tuple[Se
         if k not in may_lack and n not in request.layout.not_requested
     ]
     lacking = defaultdict[tuple[str, ...], list[dict[str, Any]]](list)
-    for row in (dict(zip(request.names, r, strict=True)) for r in result.rows if None in r):
-        names = tuple(name for name in values if row[name] is None)
-        if names and not (request.period_name and row[request.period_name] in waiting):
+    shares = result.label_shares or [1] * len(result.rows)
+    for cells, share in zip(result.rows, shares, strict=True):
+        if None not in cells:
+            continue
+        row = dict(zip(request.names, cells, strict=True))
+        waits = (share or 0) < RIPE and row[str(request.period_name)] in waiting
+        if not waits and (names := tuple(name for name in values if row[name] is None)):
             lacking[names].append(row)
     keys = [*request.groups, *{"feature"} & set(request.columns)]
     for names, rows in lacking.items():
         groups = dict.fromkeys(group_name(row, keys) for row in rows)
-        reason = _reason(names, all(row.get("n") == 0 for row in rows), request)
+        reason = _reason(names, all(map(_is_empty, rows)), request)
         first = request.names.index(names[0])
         is_everywhere = names in request.metric.undefined_everywhere and all(
             row[first] is None for row in result.rows
         )
         place = "" if is_everywhere else for_groups(list(groups))
         yield names, f"{place}: {reason}."
+
+
+def _is_empty(row: dict[str, Any]) -> bool:
+    return row.get("n") == 0 or all(row.get(cell) == 0 for cell in ("tp", "fp", "fn", "tn"))
 
 
 def _reason(names: tuple[str, ...], is_empty: bool, request: Request) -> str:

@@ -1,7 +1,6 @@
 """Several queries on one database, each saved or shown, and held to its gates."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from scoresql._engines.connect import Database
@@ -12,14 +11,13 @@ from scoresql._metrics.target import Saved, Target
 from scoresql._model.arguments import MAX_ROWS
 from scoresql._model.dialect import Dialect
 from scoresql._model.errors import NoLabelsError, RepeatedKeysError, ScoreSqlError, warn_caller
-from scoresql._model.period import Period
-from scoresql._model.waiting import LabelWait
+from scoresql._model.waiting import LabelWait, Waiting
 from scoresql._render.save_scripts import job_script
 from scoresql._render.saves import refuse_own_source
 from scoresql._run import runner, saving
 from scoresql._run.label_joins import without_labels
 from scoresql._run.losses import FewerRowsError
-from scoresql._run.warnings import Waiting, warn_together
+from scoresql._run.warnings import warn_together
 from scoresql._tasks.copies import copied
 
 
@@ -97,7 +95,8 @@ def run(
 def _unlabelled(task: Task, session: Session) -> Outcome:
     """Its gates fail once the labels of the first period are due."""
     waits = [(gate, gate.wait) for gate in task.gates if gate.wait]
-    starts = sorted(runner.unlabelled_rows(task.request.cases, session)) if waits else []
+    cases = task.request.cases
+    starts = sorted(runner.unlabelled_rows(cases, waits[0][1].period, session)) if waits else []
     late = [gate for gate, wait in waits if starts and wait.is_overdue(starts)]
     return Outcome(
         task, None, None, [g.late({str(task.request.period_name): starts[0]}) for g in late]
@@ -146,26 +145,27 @@ def _computed(
         ]
         made = saving.save(wanted, session, may_wait, is_trial) if saved else []
         done |= {task: Outcome(task, *one) for task, one in zip(saved, made, strict=True) if one}
-        return done if is_trial else _with_waiting_rows(done, requests, session)
+        if is_trial:
+            return done
+        return {
+            task: replace(one, waiting=_waiting_rows(one, requests, session))
+            for task, one in done.items()
+        }
 
 
-def _with_waiting_rows(
-    done: dict[Task, Outcome], requests: Mapping[Task, Request], session: Session
-) -> dict[Task, Outcome]:
-    """Results that leave out as many rows share one further read, which only spares warnings."""
-    found: dict[tuple[int, Period], Waiting] = {}
-    for task, one in done.items():
-        cases, period = requests[task].cases, task.request.cases.period
-        if not (period and task.request.needs_labels and one.table and one.table.n_excluded):
-            continue
-        if (key := (one.table.n_excluded, period)) not in found:
-            found[key] = {}
-            with suppress(ScoreSqlError):
-                rows = runner.unlabelled_rows(cases, session)
-                waits = (gate.wait for gate in task.gates if gate.wait)
-                found[key] = next(waits, LabelWait.of(task.request.cases, None)).not_due(rows)
-        done[task] = replace(one, waiting=found[key])
-    return done
+def _waiting_rows(one: Outcome, requests: Mapping[Task, Request], session: Session) -> Waiting:
+    """A task without a period goes by that of another. `requests` may read copies of the rows."""
+    task, own = one.task, one.task.request.cases
+    lacks = one.table and (one.table.n_excluded or any(None in row for row in one.table.rows))
+    timed = next((t for t in [task, *requests] if t.request.cases.period), None)
+    if not (lacks and timed and own.labels) or own.estimate:
+        return {}
+    waits = (gate.wait for gate in timed.gates if gate.wait)
+    wait = next(waits, LabelWait.of(replace(own, by=timed.request.cases.by), None))
+    read, theirs = requests[task].cases, requests[timed].cases
+    if theirs.period and theirs.source is read.source:
+        return runner.waiting_rows(read, theirs.period, wait, session)
+    return runner.waiting_rows(own, wait.period, wait, session)
 
 
 def _without_labels(

@@ -19,6 +19,7 @@ from scoresql._model.cases import Cases, Features
 from scoresql._model.dialect import Dialect
 from scoresql._model.errors import ScoreSqlError, warn_caller
 from scoresql._model.period import Period
+from scoresql._model.waiting import LabelWait, Waiting
 from scoresql._present import plots
 from scoresql._present.files import write_whole
 from scoresql._present.plots.picture import Picture
@@ -26,7 +27,7 @@ from scoresql._present.plots.recalibration import before_and_after
 from scoresql._render import score_maps
 from scoresql._render.script import script
 from scoresql._run import runner
-from scoresql._run.warnings import warn
+from scoresql._run.warnings import warn_together
 from scoresql._tasks.diagnose.gathering import gathered
 from scoresql._tasks.diagnose.question import Question
 
@@ -98,7 +99,7 @@ def statement(request: Request, dialect: Dialect) -> str:
 def recalibrated(request: Request, method: str, session: Session) -> Recalibrated:
     table = runner.run(request, session)
     keys, rises = request.groups, request.cases.higher_is_positive
-    warn(table)
+    warn_together([(table, _waiting_rows(table, request.cases, session))])
     by_group = _by_group(table)
     if len(by_group) > _MOST_GROUPS:
         raise ScoreSqlError(
@@ -133,6 +134,14 @@ def recalibrated(request: Request, method: str, session: Session) -> Recalibrate
             "Prefer the isotonic method, or fit the model's log odds."
         )
     return Recalibrated(table.request, groups, session.dialect)
+
+
+def _waiting_rows(table: Table, cases: Cases, session: Session) -> Waiting:
+    if not (table.n_excluded and cases.dates):
+        return {}
+    days = Period(cases.dates.column, timezone=cases.dates.timezone)
+    wait = LabelWait.of(replace(cases, by={"day": days}), None)
+    return runner.waiting_rows(cases, days, wait, session)
 
 
 def _by_group(table: Table) -> dict[str, list[Row]]:
