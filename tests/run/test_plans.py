@@ -2,6 +2,7 @@
 
 import logging
 
+import duckdb
 import numpy as np
 import pytest
 
@@ -99,6 +100,23 @@ def test_the_arrays_of_groups_give_all_rows_or_none(pg, monkeypatch, call, most)
     assert_rows(pg.rows(query), wanted)
     if printed:
         assert [row[-1] for row in printed] == pytest.approx([[*w.values()][-1] for w in wanted])
+
+
+def test_segments_past_the_limit_keep_their_bins_where_the_fast_plan_is_asked_for(pg, monkeypatch):
+    monkeypatch.setattr(TUNING, "sample_rows", 300)
+    monkeypatch.setattr(TUNING, "gathered_values", ROWS // 2)
+    rows = table(groups=101, prevalence=0.5, decimals=9)
+    query = rows.on(pg).segments(["score"], bins=2, min_cases=1)
+    pg.execute(f"ANALYZE {query._request.cases.source}")
+    assert len(query.run(pg.engine, plan="fast")) == 202
+
+
+def test_the_portable_plan_takes_over_where_many_features_exhaust_duckdbs_memory():
+    names = [f"x{number}" for number in range(100)]
+    columns = ", ".join(f"i AS {name}" for name in names)
+    with duckdb.connect(config={"memory_limit": "128MB", "threads": 2}) as db:
+        db.execute(f"CREATE TABLE t AS SELECT {columns} FROM range(300) AS numbers(i)")
+        assert Scores("t").drift(names, Scores("t")).run(db)["psi"] == [0] * 100
 
 
 @pytest.mark.parametrize("call", [Scores.auc, Scores.summary])

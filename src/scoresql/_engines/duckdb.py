@@ -219,6 +219,9 @@ class Session(LinkedSession):
         # Its cursor() is another connection, which sees neither our transaction nor our frames.
         return self._driver
 
+    def _lacks_memory(self, error: Exception) -> bool:
+        return "Out of Memory Error" in str(error)
+
     def _cancel(self) -> None:
         self._driver.interrupt()
 

@@ -197,6 +197,8 @@ def _candidates(request: Request, dialect: Dialect, requested_plan: str) -> list
         # A variant for a certain shape is never taken blindly.
         blind = [one.plan for one in fit if one.plan is not SortedArrayInOrder]
         chosen = next(iter(paying or (blind if requested_plan == "fast" else [])), Plan)
+        # Edges that are given up leave one bin, unless this plan then gives no rows either.
+        may_give_up &= chosen.has_size_limit or "value_rows" not in needs[1:]
         return chosen((request.cases.profile.prevalence or 0) > 0.5, best(needs[1:], may_give_up))
 
     first = best(request.needs, may_give_up=True)

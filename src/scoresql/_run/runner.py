@@ -20,7 +20,14 @@ from scoresql._model.dialect import Dialect
 from scoresql._model.errors import ScoreSqlError
 from scoresql._model.period import Period, without_time
 from scoresql._model.waiting import LabelWait, Waiting
-from scoresql._render.plans import Planned, checked_plan, gathers_groups, has_size_limit, planned
+from scoresql._render.plans import (
+    Planned,
+    checked_plan,
+    gathers_groups,
+    has_size_limit,
+    header,
+    planned,
+)
 from scoresql._render.statements import render, select
 from scoresql._render.templates import dialect_macros, fill
 from scoresql._render.tokens import protected
@@ -156,6 +163,10 @@ def computed(
             except OutOfMemoryError:
                 if has_size_limit(plan):
                     continue
+                # In a transaction that the error has ended, the first error says more.
+                with suppress(ScoreSqlError):
+                    if header(plan):
+                        return computed(Planned(request), session, fetch, most_rows)
                 raise
             if rows:
                 table = _table(request, rows)
