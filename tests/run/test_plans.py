@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from scoresql import Classes, Period, Scores, ScoreSqlError, Sql
+from scoresql._run import runner
 from scoresql._steps.plans.tuning import TUNING
 from scoresql._tasks import jobs
 from tests.support import expected
@@ -153,6 +154,25 @@ def test_only_a_statement_that_gathers_arrays_gets_more_memory(pg):
         outcomes = jobs.run(tasks[:1], connection, None) + jobs.run(tasks[1:], connection, None)
         assert [outcome.table.rows[0][0] for outcome in outcomes] == ["128MB", "5MB"]
         assert connection.exec_driver_sql("SHOW work_mem").scalar() == "5MB"
+        connection.invalidate()
+
+
+@pytest.mark.parametrize(
+    ("pays", "own", "seen"), [(True, "on", "on"), (True, "off", "off"), (False, "on", "off")]
+)
+def test_a_statement_is_compiled_where_that_pays_and_the_session_allows(
+    pg, monkeypatch, pays, own, seen
+):
+    monkeypatch.setattr(runner, "pays_to_compile", lambda *_: pays)
+    source, by = table().on(pg)._cases.source, {"jit": Sql("CURRENT_SETTING('jit')")}
+    query = Scores(source, label="label", score="score", by=by).confusion()
+    with pg.engine.connect() as connection:
+        connection.exec_driver_sql(f"SET jit = {own}; SET jit_inline_above_cost = 7")
+        assert query.run(connection)["jit"] == [seen]
+        query.save(connection, saved := new_name())
+        settings = "CURRENT_SETTING('jit'), CURRENT_SETTING('jit_inline_above_cost')"
+        after = connection.exec_driver_sql(f"SELECT jit, {settings} FROM {saved}")
+        assert after.all() == [(seen, own, "7")]
         connection.invalidate()
 
 

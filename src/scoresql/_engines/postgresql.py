@@ -75,7 +75,8 @@ class Session(LinkedSession):
 
     def __init__(self, connection: Any, timeout: float | None, *, is_callers: bool) -> None:
         self._reading: ExitStack | None = None
-        self._may_fail = self._gathers = False
+        self._may_fail = self._gathers = self._compiles = False
+        self._found_jit = "off"
         # The earlier value of each setting that we have changed until the transaction ends.
         self._replaced: dict[str, str] = {}
         # The settings that an enclosing transaction of ours has changed, and will put back.
@@ -145,6 +146,11 @@ class Session(LinkedSession):
         (stack := ExitStack()).callback(setattr, self, "_gathers", False)
         return stack
 
+    def compiling(self) -> AbstractContextManager[object]:
+        self._compiles = True
+        (stack := ExitStack()).callback(setattr, self, "_compiles", False)
+        return stack
+
     @contextmanager
     def _guard(self, reads: Sequence[Cases]) -> Iterator[None]:
         """Statements that only read share one transaction or savepoint, which is rolled back with
@@ -152,13 +158,12 @@ class Session(LinkedSession):
         settings = dict(self._sql.settings)
         if any(cases.label_table for cases in reads):
             settings |= self._sql.join_settings
-        if self._gathers:
-            settings |= self._sql.gathering_settings
-        elif raised := self._replaced.keys() & self._sql.gathering_settings.keys():
-            self._send(fill(self._sql.set_locally, {n: self._replaced.pop(n) for n in raised}))
         if self._is_writing:
             self._set(settings)
-            with self._undone_on_error() if reads or self._may_fail else nullcontext():
+            with (
+                self._undone_on_error() if reads or self._may_fail else nullcontext(),
+                self._tuned(),
+            ):
                 yield
             return
         if not self._reading:
@@ -168,7 +173,8 @@ class Session(LinkedSession):
             self._reading.enter_context(scope)
         try:
             self._set(settings | self._sql.read_only)
-            yield
+            with self._tuned():
+                yield
         except BaseException:
             self._end_reading()
             raise
@@ -176,8 +182,24 @@ class Session(LinkedSession):
     def _set(self, settings: dict[str, str]) -> None:
         done = {*self._replaced, *self._lasting}
         if new := {name: value for name, value in settings.items() if name not in done}:
-            before = self._send(fill(self._sql.set_locally, new)).rows[0][::2]
-            self._replaced = self._replaced | dict(zip(new, before, strict=True))
+            before = self._swapped(new)
+            self._replaced = self._replaced | before
+            self._found_jit = before.get("jit", self._found_jit)
+
+    @contextmanager
+    def _tuned(self) -> Iterator[None]:
+        """For one statement. After an error, the rollback restores these settings."""
+        settings = dict(self._sql.gathering_settings) if self._gathers else {}
+        if self._compiles:
+            settings |= self._sql.compiling_settings | {"jit": self._found_jit}
+        before = settings and self._swapped(settings)
+        yield
+        if before:
+            self._swapped(before)
+
+    def _swapped(self, settings: dict[str, str]) -> dict[str, str]:
+        before = self._send(fill(self._sql.set_locally, settings)).rows[0][::2]
+        return dict(zip(settings, before, strict=True))
 
     def _end_reading(self) -> None:
         if reading := self._reading:

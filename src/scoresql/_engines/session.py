@@ -158,7 +158,11 @@ class Session(ABC):
         return nullcontext()
 
     def gathering(self) -> AbstractContextManager[object]:
-        """Inside, statements gather each group's values into arrays, which needs memory."""
+        """Inside, statements gather values into arrays, which needs memory."""
+        return nullcontext()
+
+    def compiling(self) -> AbstractContextManager[object]:
+        """Inside, statements read so many rows that it pays to compile their expressions."""
         return nullcontext()
 
     def keeping_temporary_tables(self) -> AbstractContextManager[object]:

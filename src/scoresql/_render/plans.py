@@ -150,13 +150,14 @@ def depends_on_data(request: Request, dialect: Dialect, requested_plan: str) -> 
 
 def header(plan: Plan) -> list[str]:
     described = [text for text in dict.fromkeys(part.header for part in plan.parts) if text]
-    if gathers_groups(plan):
+    if any(part.gathers_groups for part in plan.parts):
         described.append(GATHERING_LIMITS)
     return "\n".join(described).format(**vars(TUNING)).splitlines()
 
 
-def gathers_groups(plan: Plan) -> bool:
-    return any(part.gathers_groups for part in plan.parts)
+def pays_to_compile(cases: Cases, statement: str) -> bool:
+    is_read_whole = cases.profile.is_table and not cases.is_filtered
+    return is_read_whole and cases.profile.rows >= TUNING.compiled_rows * len(statement)
 
 
 def has_size_limit(plan: Plan) -> bool:

@@ -23,9 +23,9 @@ from scoresql._model.waiting import LabelWait, Waiting
 from scoresql._render.plans import (
     Planned,
     checked_plan,
-    gathers_groups,
     has_size_limit,
     header,
+    pays_to_compile,
     planned,
 )
 from scoresql._render.statements import render, select
@@ -158,7 +158,10 @@ def computed(
                 request, session.dialect, plan, diagnostics=request.diagnostics, most_rows=most_rows
             )
             try:
-                with session.gathering() if gathers_groups(plan) else nullcontext():
+                with (
+                    session.gathering() if has_size_limit(plan) else nullcontext(),
+                    session.compiling() if pays_to_compile(request.cases, text) else nullcontext(),
+                ):
                     rows = fetch(text)
             except OutOfMemoryError:
                 if has_size_limit(plan):

@@ -12,6 +12,8 @@ class Tuning:
     # With groups: the values that one process holds in all their arrays, 9 to 18 bytes each.
     gathered_values: int = 30_000_000
     compared_edges: int = 50
+    # The rows that repay the compiling of one character of SQL to machine code.
+    compiled_rows: int = 1000
     sample_rows: int = 20_000
     # Above this share of different scores in the sample, GROUP BY would shrink little.
     many_scores: float = 0.6
