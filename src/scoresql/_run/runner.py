@@ -168,7 +168,7 @@ def computed(
                     continue
                 # In a transaction that the error has ended, the first error says more.
                 with suppress(ScoreSqlError):
-                    if header(plan):
+                    if header(plan) and len(chosen.plans) == 1:
                         return computed(Planned(request), session, fetch, most_rows)
                 raise
             if rows:
