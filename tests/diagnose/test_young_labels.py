@@ -1,6 +1,7 @@
 """Cohorts whose outcomes take time. A night's conclusion agrees with the final one, or waits."""
 
 import re
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -183,5 +184,5 @@ def test_each_task_takes_each_kind_of_horizon(kind, tmp_path):
     assert status_of(file) == "ok"
     assert f"30 days from d, as of {LAST}" in text_of(file, "audit")
     assert "A further 1,200 recent rows" in file.read_text("utf-8")
-    with pytest.warns(ScoreSqlWarning, match="not yet 30 days old"):
+    with warnings.catch_warnings(action="error", category=ScoreSqlWarning):
         assert made.recalibrate().slope == pytest.approx(scores(mature, ()).recalibrate().slope)
