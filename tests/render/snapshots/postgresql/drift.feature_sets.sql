@@ -97,8 +97,10 @@ baseline_feature_edges AS MATERIALIZED (
 -- The edges of each feature as an array.
 baseline_edge_lists AS (
     SELECT
-        ARRAY(SELECT low FROM baseline_feature_edges WHERE feature_number = 1 AND low IS NOT NULL ORDER BY 1) AS edges_1,
-        ARRAY(SELECT low FROM baseline_feature_edges WHERE feature_number = 2 AND low IS NOT NULL ORDER BY 1) AS edges_2
+        ARRAY(SELECT low FROM baseline_feature_edges WHERE feature_number = 1 AND low IS NOT NULL
+            ORDER BY 1 ASC) AS edges_1,
+        ARRAY(SELECT low FROM baseline_feature_edges WHERE feature_number = 2 AND low IS NOT NULL
+            ORDER BY 1 ASC) AS edges_2
 ),
 -- Each row with its bin of each feature. The bin of a missing value or a category is 0.
 feature_bins AS (

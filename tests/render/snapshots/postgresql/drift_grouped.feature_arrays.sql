@@ -92,8 +92,10 @@ baseline_feature_edges AS MATERIALIZED (
 -- The edges of each feature as an array.
 baseline_edge_lists AS MATERIALIZED (
     SELECT
-        ARRAY(SELECT low FROM baseline_feature_edges WHERE feature_number = 1 AND low IS NOT NULL ORDER BY 1) AS edges_1,
-        ARRAY(SELECT low FROM baseline_feature_edges WHERE feature_number = 2 AND low IS NOT NULL ORDER BY 1) AS edges_2
+        ARRAY(SELECT low FROM baseline_feature_edges WHERE feature_number = 1 AND low IS NOT NULL
+            ORDER BY 1 ASC) AS edges_1,
+        ARRAY(SELECT low FROM baseline_feature_edges WHERE feature_number = 2 AND low IS NOT NULL
+            ORDER BY 1 ASC) AS edges_2
 ),
 -- The only step that reads the source. NaN counts as missing.
 cases AS (
