@@ -41,7 +41,10 @@ _DESCRIPTIONS: dict[str, Callable[..., Any]] = {
 
 
 _TASKS = ["diagnose", "recalibrate", "report"]
-_NEEDS_ONE_CLASS = "takes [classes] only where `against_rest` names one class there."
+_NEEDS_ONE_CLASS = (
+    "needs one positive class, so it takes [classes] only where `against_rest` names that class, "
+    'as in against_rest = "fraud".'
+)
 _OWN_ROWS = ["by", "period", "where"]
 _DELIVERY = ["into", "key", "replace", "overwrite", "require"]
 
@@ -212,7 +215,10 @@ class _Reader:
             if isinstance(text := options[name], str) and looks_like_path(text, self._folder):
                 options[name] = self._folder / options[name]
         if isinstance(one_class := options.pop("against_rest", None), bool):
-            raise ScoreSqlError('`against_rest` is no switch. Name the class, as in "fraud".')
+            raise ScoreSqlError(
+                "`against_rest` is no switch: it takes the name of the positive class, as in "
+                'against_rest = "fraud".'
+            )
         if options.keys() & {"labels", "on"}:
             labels, on = options.pop("labels", None), options.pop("on", ())
             kind: Any = Classes if section == "classes" else Scores
