@@ -11,6 +11,7 @@ class Tuning:
     cached_rows: int = 1_500_000
     # With groups: the values that one process holds in all their arrays, 9 to 18 bytes each.
     gathered_values: int = 30_000_000
+    # On DuckDB: the most bins for which a value is compared with each edge in turn.
     compared_edges: int = 50
     # The rows that repay the compiling of one character of SQL to machine code.
     compiled_rows: int = 1000
